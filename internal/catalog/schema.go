@@ -1,0 +1,66 @@
+// Package catalog holds one version of a database's definitions.
+package catalog
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/starfold/starfold/internal/query"
+)
+
+// Schema is every definition at one moment. Once shared it is never changed: change a Clone.
+// Tables, plain views and materialized views share one set of names.
+type Schema struct {
+	Databases    map[string]Database
+	Tables       map[query.Name]*query.Table
+	Views        map[query.Name]*query.View
+	Materialized map[query.Name]*Materialized
+}
+
+// Database is a database's settings.
+type Database struct {
+	Collation query.Collation `json:"collation"`
+}
+
+// Materialized is what is stored about a materialized view.
+type Materialized struct {
+	Name query.Name `json:"name"`
+	SQL  string     `json:"sql"`
+	// Database and TimeZone are those of the session that created it, in which SQL is always bound.
+	Database string `json:"database"`
+	TimeZone string `json:"time_zone"`
+	Deferred bool   `json:"deferred,omitempty"`
+	Valid    bool   `json:"valid"`
+	// Storage is the prefix of its DuckDB tables' names.
+	Storage string `json:"storage"`
+	// Layout describes what the stored columns mean. Rows stored under another layout are rebuilt, never read.
+	Layout string `json:"layout"`
+	// Compact is the row count of each of its tables when it last had no partial rows.
+	Compact []int64 `json:"compact"`
+}
+
+// Clone returns a copy whose maps can be changed. The definitions in them are shared.
+func (s *Schema) Clone() *Schema {
+	return &Schema{
+		Databases: maps.Clone(s.Databases), Tables: maps.Clone(s.Tables),
+		Views: maps.Clone(s.Views), Materialized: maps.Clone(s.Materialized),
+	}
+}
+
+// Has reports whether a table or a view of either kind is called name.
+func (s *Schema) Has(name query.Name) bool {
+	return s.Tables[name] != nil || s.Views[name] != nil || s.Materialized[name] != nil
+}
+
+// Lookup implements query.Catalog for tables and plain views.
+func (s *Schema) Lookup(name query.Name) (query.Object, error) {
+	return query.Object{Table: s.Tables[name], View: s.Views[name]}, nil
+}
+
+// SortedNames returns the keys of one of a Schema's maps in order.
+func SortedNames[T any](objects map[query.Name]T) []query.Name {
+	return slices.SortedFunc(maps.Keys(objects), func(a, b query.Name) int {
+		return cmp.Or(cmp.Compare(a.Database, b.Database), cmp.Compare(a.Name, b.Name))
+	})
+}

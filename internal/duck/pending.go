@@ -1,0 +1,5 @@
+package duck
+
+import "errors"
+
+var errPending = errors.New("not built yet")

@@ -1,0 +1,21 @@
+package duck
+
+import "github.com/starfold/starfold/internal/query"
+
+// Printer prints trees. It keeps the first construct that it must refuse: check Err before running what it printed.
+// The zero Printer is ready to use.
+type Printer struct {
+	err error
+	// computed, if set, returns the SQL of an expression that an inner query has already worked out, or "".
+	computed func(query.Expr) string
+}
+
+// Err returns the first refusal.
+func (p *Printer) Err() error { return p.err }
+
+func (p *Printer) fail(err error) string {
+	if p.err == nil {
+		p.err = err
+	}
+	return "NULL"
+}

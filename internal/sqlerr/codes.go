@@ -1,0 +1,108 @@
+package sqlerr
+
+// The MySQL error numbers that Starfold raises.
+const (
+	DatabaseExists        Code = 1007
+	CannotDropDatabase    Code = 1008
+	NoDatabaseSelected    Code = 1046
+	BadNull               Code = 1048
+	UnknownDatabase       Code = 1049
+	TableExists           Code = 1050
+	UnknownTable          Code = 1051
+	AmbiguousColumn       Code = 1052
+	UnknownColumn         Code = 1054
+	NotInGroupBy          Code = 1055
+	DuplicateColumn       Code = 1060
+	DuplicateKeyName      Code = 1061
+	DuplicateEntry        Code = 1062
+	Syntax                Code = 1064
+	NonUniqueTable        Code = 1066
+	InvalidDefault        Code = 1067
+	MultiplePrimaryKeys   Code = 1068
+	KeyColumnMissing      Code = 1072
+	WrongAutoKey          Code = 1075
+	CannotDropColumnOrKey Code = 1091
+	Unknown               Code = 1105
+	InvalidGroupFunction  Code = 1111
+	ValueCount            Code = 1136
+	MixOfGroupAndColumns  Code = 1140
+	NoSuchTable           Code = 1146
+	UnknownVariable       Code = 1193
+	LockWaitTimeout       Code = 1205
+	WrongArguments        Code = 1210
+	RolledBack            Code = 1213
+	WrongValueForVariable Code = 1231
+	NotSupported          Code = 1235
+	OperandColumns        Code = 1241
+	SubqueryRows          Code = 1242
+	OutOfRange            Code = 1264
+	DataTruncated         Code = 1265
+	CollationMix          Code = 1267
+	NotUpdatable          Code = 1288
+	WrongValue            Code = 1292
+	UnknownTimeZone       Code = 1298
+	NoSuchFunction        Code = 1305
+	Interrupted           Code = 1317
+	WrongObject           Code = 1347
+	ViewInvalid           Code = 1356
+	NoDefault             Code = 1364
+	DivisionByZero        Code = 1365
+	WrongValueForColumn   Code = 1366
+	DataTooLong           Code = 1406
+	RowIsReferenced       Code = 1451
+	NoReferencedRow       Code = 1452
+	NoPartitionForValue   Code = 1526
+	WrongParameterCount   Code = 1582
+	ValueOutOfRange       Code = 1690
+	ReadOnlyTransaction   Code = 1792
+	CheckViolated         Code = 3819
+)
+
+var states = map[Code]string{
+	NoDatabaseSelected:    "3D000",
+	BadNull:               "23000",
+	UnknownDatabase:       "42000",
+	TableExists:           "42S01",
+	UnknownTable:          "42S02",
+	AmbiguousColumn:       "23000",
+	UnknownColumn:         "42S22",
+	NotInGroupBy:          "42000",
+	DuplicateColumn:       "42S21",
+	DuplicateKeyName:      "42000",
+	DuplicateEntry:        "23000",
+	Syntax:                "42000",
+	NonUniqueTable:        "42000",
+	InvalidDefault:        "42000",
+	MultiplePrimaryKeys:   "42000",
+	KeyColumnMissing:      "42000",
+	WrongAutoKey:          "42000",
+	CannotDropColumnOrKey: "42000",
+	ValueCount:            "21S01",
+	MixOfGroupAndColumns:  "42000",
+	NoSuchTable:           "42S02",
+	RolledBack:            "40001",
+	WrongValueForVariable: "42000",
+	NotSupported:          "42000",
+	OperandColumns:        "21000",
+	SubqueryRows:          "21000",
+	OutOfRange:            "22003",
+	DataTruncated:         "01000",
+	WrongValue:            "22007",
+	NoSuchFunction:        "42000",
+	Interrupted:           "70100",
+	DivisionByZero:        "22012",
+	DataTooLong:           "22001",
+	RowIsReferenced:       "23000",
+	NoReferencedRow:       "23000",
+	WrongParameterCount:   "42000",
+	ValueOutOfRange:       "22003",
+	ReadOnlyTransaction:   "25006",
+}
+
+// State returns the code's SQLSTATE.
+func (c Code) State() string {
+	if state, ok := states[c]; ok {
+		return state
+	}
+	return "HY000"
+}
