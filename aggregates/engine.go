@@ -3,65 +3,101 @@
 package aggregates
 
 import (
-	"context"
-	"errors"
+	"fmt"
+	"slices"
+	"sync"
 
-	"github.com/starfold/starfold/internal/plan"
+	"github.com/starfold/starfold/internal/catalog"
 	"github.com/starfold/starfold/internal/query"
 	"github.com/starfold/starfold/internal/sqlerr"
 	"github.com/starfold/starfold/internal/star"
 	"github.com/starfold/starfold/warehouse"
 )
 
-var errPending = errors.New("not built yet")
+// keptGraphs covers the committed schema, a writer's, and readers that are a little behind.
+const keptGraphs = 4
 
 // Engine serves the materialized views of one database. Its zero value is ready, and safe for concurrent use.
-type Engine struct{}
+type Engine struct {
+	mu     sync.Mutex
+	graphs []*graph // the newest first
+	costs  costModel
+}
 
-// Upgrade rebuilds the views whose stored layout is not this release's. Call it once after opening.
-func (e *Engine) Upgrade(ctx context.Context, w *warehouse.Warehouse) error { return nil }
-
-// Catalog resolves tables and views of both kinds. warn hears of each invalid view that is read.
-func (e *Engine) Catalog(txn *warehouse.Txn, warn func(sqlerr.Warning)) query.Catalog {
-	return txn.Schema()
+// graph returns the bound views of a schema.
+func (e *Engine) graph(schema *catalog.Schema) *graph {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	for _, g := range e.graphs {
+		if g.fits(schema) {
+			g.schema = schema
+			return g
+		}
+	}
+	var previous *graph
+	if len(e.graphs) > 0 {
+		previous = e.graphs[0]
+	}
+	g := newGraph(schema, previous)
+	e.graphs = slices.Insert(e.graphs[:min(len(e.graphs), keptGraphs-1)], 0, g)
+	return g
 }
 
 // Views describes every materialized view, in order of name.
-func (e *Engine) Views(txn *warehouse.Txn) ([]star.View, error) { return nil, nil }
-
-// Define runs a CreateMaterializedView, a DropMaterializedView or a Refresh. After an error the caller rolls back.
-func (e *Engine) Define(ctx context.Context, txn *warehouse.Txn, s query.Statement, env query.Env) ([]sqlerr.Warning, error) {
-	return nil, errPending
+func (e *Engine) Views(txn *warehouse.Txn) ([]star.View, error) {
+	schema := txn.Schema()
+	g := e.graph(schema)
+	views := make([]star.View, len(g.views))
+	for i, v := range g.views {
+		views[i] = star.View{Summary: v.Summary, Definition: schema.Materialized[v.Name], Fields: v.fields}
+		for _, table := range v.Tables {
+			views[i].Rows = append(views[i].Rows, txn.Stats(table.Storage).Rows)
+		}
+	}
+	return views, nil
 }
 
-// Verify recomputes a valid view from detail and compares.
-func (e *Engine) Verify(ctx context.Context, txn *warehouse.Txn, name query.Name) (*star.Difference, error) {
-	return nil, errPending
+// Catalog resolves tables and views of both kinds. warn hears of each invalid view that is read.
+func (e *Engine) Catalog(txn *warehouse.Txn, warn func(sqlerr.Warning)) query.Catalog {
+	return viewCatalog{engine: e, schema: txn.Schema(), warn: warn}
 }
 
-// Maintainer returns the maintainer for one statement or load.
-func (e *Engine) Maintainer(strategy plan.Strategy) *Maintainer { return &Maintainer{} }
-
-// Maintainer is a warehouse.Maintainer that records what it did.
-type Maintainer struct{ Report plan.Report }
-
-// Maintain implements warehouse.Maintainer.
-func (m *Maintainer) Maintain(ctx context.Context, txn *warehouse.Txn, delta warehouse.Delta) error {
-	return nil
+type viewCatalog struct {
+	engine *Engine
+	schema *catalog.Schema
+	warn   func(sqlerr.Warning)
 }
 
-// Redefine implements warehouse.Maintainer.
-func (m *Maintainer) Redefine(ctx context.Context, txn *warehouse.Txn) error { return nil }
-
-// Explain fills Report with the plan for a delta that is not yet applied.
-func (m *Maintainer) Explain(txn *warehouse.Txn, delta warehouse.Delta) error { return errPending }
-
-// Finish returns a measure that is not DISTINCT in terms of its states, with the measure's type. partial returns an
-// expression whose merge (SUM for counts and sums, MIN, MAX) over the rows read is the state, or nil if it has none;
-// Finish then returns nil. filled says that each group has rows and that the argument is never NULL.
-func Finish(measure *query.Aggregate, filled bool, partial func(star.State) query.Expr) (query.Expr, error) {
-	return nil, errPending
+func (c viewCatalog) Lookup(name query.Name) (query.Object, error) {
+	definition := c.schema.Materialized[name]
+	if definition == nil {
+		return c.schema.Lookup(name)
+	}
+	v, err := c.engine.graph(c.schema).find(name)
+	if err != nil {
+		return query.Object{}, err
+	}
+	return query.Object{Materialized: func(sources *query.Sources) (query.Query, error) {
+		if !definition.Valid && c.warn != nil {
+			c.warn(sqlerr.Warning{Code: sqlerr.ViewInvalid, Message: fmt.Sprintf(
+				"Materialized view '%s' is invalid: its rows are stale until REFRESH MATERIALIZED VIEW", name.Name)})
+		}
+		return v.read(definition.Valid, sources)
+	}}, nil
 }
 
-// IsLive is the HAVING that drops dead groups, given the column that counts rows.
-func IsLive(rows query.Expr) (query.Expr, error) { return nil, errPending }
+// amend changes what is stored about one view.
+func amend(txn *warehouse.Txn, name query.Name, change func(*catalog.Materialized)) {
+	schema := txn.Schema().Clone()
+	definition := *schema.Materialized[name]
+	definition.Compact = slices.Clone(definition.Compact)
+	change(&definition)
+	schema.Materialized[name] = &definition
+	txn.SetSchema(schema)
+}
+
+func invalidate(txn *warehouse.Txn, name query.Name) {
+	if txn.Schema().Materialized[name].Valid {
+		amend(txn, name, func(m *catalog.Materialized) { m.Valid = false })
+	}
+}

@@ -33,11 +33,92 @@ type Need struct {
 	Distinct []int
 }
 
+// Merge is the aggregate function that combines partial rows of the state.
+func (s State) Merge() string {
+	if s.Func == query.AggCount {
+		return query.AggSum
+	}
+	return s.Func
+}
+
 // Column refers to column index of Read's relation: Keys, then States, then Distinct.
-func (s *Summary) Column(id query.SourceID, index int) *query.Column { return nil }
+func (s *Summary) Column(id query.SourceID, index int) *query.Column {
+	table, at := s.Tables[0], index
+	if extra := index - len(table.Columns); extra >= 0 {
+		table, at = s.Tables[1+extra], len(s.Keys)
+	}
+	return &query.Column{Source: id, Index: index, Name: table.Columns[at].Name, T: table.Columns[at].Type}
+}
 
 // Read returns the stored rows as source id. Each live value of a needed Distinct adds a row with its group's keys,
 // that value, and states that merge to nothing.
 func (s *Summary) Read(id query.SourceID, need Need, sources *query.Sources) query.Relation {
-	return nil
+	if !need.Live && len(need.Distinct) == 0 {
+		return &query.Scan{ID: id, Alias: s.Name.Name, Table: s.Tables[0]}
+	}
+	inputs := []query.Query{s.readStates(need.Live, sources)}
+	for _, i := range need.Distinct {
+		inputs = append(inputs, s.readValues(i, sources))
+	}
+	rows := inputs[0]
+	if len(inputs) > 1 {
+		rows = &query.SetOp{Kind: query.Union, All: true, Inputs: inputs}
+	}
+	return &query.Derived{ID: id, Alias: s.Name.Name, Query: rows}
+}
+
+func (s *Summary) readStates(live bool, sources *query.Sources) *query.Select {
+	block, scan := s.readKeys(0, sources)
+	for i, state := range s.States {
+		column := scan.Column(len(s.Keys) + i)
+		block.Outputs[column.Index].Expr = column
+		if live {
+			block.Outputs[column.Index].Expr = merged(state, column)
+		}
+	}
+	if live {
+		keepLive(block, len(s.Keys), scan)
+	}
+	return block
+}
+
+func (s *Summary) readValues(distinct int, sources *query.Sources) *query.Select {
+	block, scan := s.readKeys(1+distinct, sources)
+	block.Outputs[len(s.Keys)+len(s.States)+distinct].Expr = query.Bytewise(scan.Column(len(s.Keys)))
+	keepLive(block, len(s.Keys)+1, scan)
+	return block
+}
+
+// readKeys selects the keys of one of Tables, and NULL for each other column of Read's relation.
+func (s *Summary) readKeys(table int, sources *query.Sources) (*query.Select, *query.Scan) {
+	scan := &query.Scan{ID: sources.Next(), Alias: s.Name.Name, Table: s.Tables[table]}
+	block := &query.Select{From: scan}
+	for i := range len(s.Keys) + len(s.States) + len(s.Distinct) {
+		column := s.Column(scan.ID, i)
+		var value query.Expr = query.Null(column.T)
+		if i < len(s.Keys) {
+			value = query.Bytewise(column)
+		}
+		block.Outputs = append(block.Outputs, query.Output{Label: column.Name, Expr: value})
+	}
+	return block, scan
+}
+
+// keepLive groups block by the bytes of scan's first columns, and drops the groups that the next one counts as dead.
+func keepLive(block *query.Select, keys int, scan *query.Scan) {
+	block.Grouped = true
+	for i := range keys {
+		block.GroupBy = append(block.GroupBy, query.Bytewise(scan.Column(i)))
+	}
+	rows := merged(State{Func: query.AggCount}, scan.Column(keys))
+	block.Having = &query.Call{Func: query.FuncGreater, Args: []query.Expr{rows, query.Int(0)}, T: query.Boolean()}
+}
+
+// merged combines the partial rows of a state, keeping its type.
+func merged(state State, column *query.Column) query.Expr {
+	t := column.T
+	if state.Func == query.AggCount {
+		t = query.Decimal(t.Precision, 0)
+	}
+	return query.Cast(&query.Aggregate{Func: state.Merge(), Args: []query.Expr{column}, T: t}, column.T)
 }

@@ -16,7 +16,7 @@ type View struct {
 // Difference is how a view's stored rows differ from a recomputation.
 type Difference struct {
 	Labels []string
-	// Stored and Recomputed sample the rows found on one side only.
+	// Stored and Recomputed show a sample of the groups that differ, as each side has them.
 	Stored, Recomputed [][]query.Value
-	Count              int64 // of all such rows; 0 when the view is exact
+	Count              int64 // of all such groups; 0 when the view is exact
 }

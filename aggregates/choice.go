@@ -1,0 +1,226 @@
+package aggregates
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/starfold/starfold/internal/plan"
+)
+
+// shareStep is a share's place in a plan. It is measured before its first view's choice, and joined only if some
+// choice needs its rows.
+type shareStep struct {
+	*share
+	node    *plan.Node
+	waiting int // views that have yet to choose
+}
+
+// branch is one way to bring a view up to date.
+type branch struct {
+	action plan.Action
+	from   *derivation // the parent that it rebuilds or recomputes from; nil for detail
+	work   work
+	node   *plan.Node
+}
+
+// choose runs a view's preliminary inputs, then the one branch that is cheapest on what they found.
+func (seq *sequence) choose(ctx context.Context, v *view) (plan.Outcome, error) {
+	start := time.Now()
+	rebuilds := seq.rebuildBranches(v)
+	chosen := seq.pickRebuild(rebuilds)
+	node := &plan.Node{Step: "Choice", Name: v.Name.Name, Detail: "after: a table was emptied"}
+
+	var inc *increment
+	if step := seq.shares[v]; step != nil {
+		inc = &increment{store: seq.store, view: v, share: step.share}
+		incremental, wins, err := seq.weighIncrement(ctx, inc, step, cheapest(rebuilds))
+		if err != nil {
+			return plan.Outcome{}, err
+		}
+		if wins {
+			chosen = incremental
+		}
+		node.Detail, node.Children = "after: "+seq.findings(inc), []*plan.Node{incremental.node}
+	}
+	for _, b := range rebuilds {
+		node.Children = append(node.Children, b.node)
+	}
+	*chosen.node.Chosen = true
+	seq.node.Children = append(seq.node.Children, node)
+
+	outcome := plan.Outcome{View: v.Name.Name, Action: chosen.action}
+	if !seq.running {
+		return outcome, nil
+	}
+	var err error
+	outcome.Detail, err = seq.run(ctx, v, chosen, inc)
+	outcome.Took = plan.Since(start)
+	return outcome, err
+}
+
+func (seq *sequence) newBranch(v *view, action plan.Action, from *derivation, w work) *branch {
+	node := &plan.Node{Step: "Rebuild", Detail: "from " + sourceName(v, from), Chosen: new(false)}
+	if action == plan.Maintained {
+		node.Step, node.Detail = "Incremental", "from the shared delta"
+	}
+	node.Estimate = seq.costs.estimate(workKind{v.Tables[0].Storage, action}, w)
+	return &branch{action: action, from: from, work: w, node: node}
+}
+
+func sourceName(v *view, from *derivation) string {
+	if from != nil {
+		return from.parent.Name.Name
+	}
+	return v.Star.Root.Table.Name.Name
+}
+
+// rebuildBranches returns the rebuild from the best parent that is up to date, if there is one, then from detail.
+func (seq *sequence) rebuildBranches(v *view) []*branch {
+	var fromParents []*branch
+	for _, from := range seq.parents[v] {
+		if !seq.stale[from.parent] {
+			fromParents = append(fromParents, seq.newBranch(v, plan.RebuiltFromParent, from, seq.rebuildWork(v, from)))
+		}
+	}
+	fromDetail := seq.newBranch(v, plan.RebuiltFromDetail, nil, seq.rebuildWork(v, nil))
+	if len(fromParents) == 0 {
+		return []*branch{fromDetail}
+	}
+	return []*branch{cheapest(fromParents), fromDetail}
+}
+
+func cheapest(branches []*branch) *branch {
+	best := branches[0]
+	for _, b := range branches[1:] {
+		if b.node.Estimate < best.node.Estimate {
+			best = b
+		}
+	}
+	return best
+}
+
+func (seq *sequence) pickRebuild(rebuilds []*branch) *branch {
+	switch seq.strategy {
+	case plan.RebuildFromParent:
+		return rebuilds[0]
+	case plan.RebuildFromDetail:
+		return rebuilds[len(rebuilds)-1]
+	}
+	return cheapest(rebuilds)
+}
+
+// weighIncrement runs the preliminary inputs one by one, for as long as the incremental branch can still win.
+func (seq *sequence) weighIncrement(ctx context.Context, inc *increment, step *shareStep, rebuild *branch) (*branch, bool, error) {
+	defer func() { step.waiting-- }()
+	inspected := false
+	weigh := func() (*branch, bool) {
+		w := inc.applyWork(rebuild.from)
+		if !inspected {
+			w = w.plus(inc.inspectWork())
+		}
+		if !step.joined {
+			join := step.joinWork()
+			w.rowTime += join.rowTime / float64(step.waiting)
+		}
+		b := seq.newBranch(inc.view, plan.Maintained, rebuild.from, w)
+		return b, seq.strategy == plan.Incremental || seq.strategy == plan.Auto && b.node.Estimate <= rebuild.node.Estimate
+	}
+	mayRun := seq.running && (seq.strategy == plan.Auto || seq.strategy == plan.Incremental)
+
+	if step.node == nil {
+		step.node = &plan.Node{Step: "Share", Detail: step.describe(), Estimate: seq.costs.estimate(workKind{}, step.joinWork())}
+		seq.node.Children = append(seq.node.Children, step.node)
+		if mayRun && len(step.roles) > 0 {
+			if err := timed(ctx, step.node, step.measure); err != nil {
+				return nil, false, err
+			}
+		}
+	}
+	b, wins := weigh()
+	if !wins || !mayRun {
+		return b, wins, nil
+	}
+	if !step.joined {
+		if err := timed(ctx, step.node, step.join); err != nil {
+			return nil, false, err
+		}
+	}
+	if err := inc.inspect(ctx); err != nil {
+		return nil, false, err
+	}
+	inspected = true
+	b, wins = weigh()
+	return b, wins, nil
+}
+
+func timed(ctx context.Context, node *plan.Node, run func(context.Context) error) error {
+	start := time.Now()
+	err := run(ctx)
+	node.Took += plan.Since(start)
+	return err
+}
+
+func (sh *share) describe() string {
+	root := sh.star.Root.Table.Name.Name
+	text := "delta of " + root
+	if len(sh.roles) > 0 {
+		var changed []string
+		for _, role := range sh.roles {
+			changed = append(changed, role.Scan.Table.Name.Name)
+		}
+		text = "rows of " + root + " behind the change to " + strings.Join(changed, ", ")
+	}
+	if len(sh.star.Roles) > 0 {
+		text += " joined to its dimensions"
+	}
+	return text + ", once"
+}
+
+func (seq *sequence) findings(inc *increment) string {
+	if !seq.running {
+		return "count delta rows, touched groups, deleted extremes"
+	}
+	text := counted(inc.share.count, "delta row")
+	if inc.changes.From != "" {
+		text += ", " + counted(inc.changes.Count, "touched group") + fmt.Sprintf(", %d to recompute", inc.lost.Count)
+	}
+	return text
+}
+
+func counted(n int64, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+// run runs the chosen branch, teaches the cost model its time, and says what it did.
+func (seq *sequence) run(ctx context.Context, v *view, b *branch, inc *increment) (string, error) {
+	var detail string
+	err := timed(ctx, b.node, func(ctx context.Context) error {
+		if b.action != plan.Maintained {
+			err := seq.rebuild(ctx, v, b.from)
+			detail = counted(seq.size(v.Tables[0].Storage), "group") + " from " + sourceName(v, b.from)
+			return err
+		}
+		if err := inc.apply(ctx, b.from); err != nil {
+			return err
+		}
+		detail = counted(inc.touched, "group") + " changed"
+		if inc.lost.Count > 0 {
+			detail += fmt.Sprintf(", %d recomputed from %s", inc.lost.Count, sourceName(v, b.from))
+		}
+		compacted, err := seq.compact(ctx, v)
+		if compacted {
+			detail += ", then compacted"
+		}
+		b.node.Detail += ": " + detail
+		return err
+	})
+	if err == nil {
+		seq.costs.observe(workKind{v.Tables[0].Storage, b.action}, b.work, b.node.Took)
+	}
+	return detail, err
+}

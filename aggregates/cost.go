@@ -1,0 +1,145 @@
+package aggregates
+
+import (
+	"math"
+	"sync"
+
+	"github.com/starfold/starfold/internal/plan"
+	"github.com/starfold/starfold/internal/query"
+	"github.com/starfold/starfold/internal/star"
+)
+
+// The model's starting point, in milliseconds, from DuckDB on two cores.
+const (
+	statementCost = 0.8
+	scanCost      = 3e-6  // a row
+	joinCost      = 8e-6  // a row and a dimension
+	groupCost     = 5e-6  // a row and a column
+	writeCost     = 80e-6 // a row and a column
+)
+
+// work is an estimate before correction. The two parts are kept apart because only the second is worth learning.
+type work struct {
+	statements int
+	rowTime    float64
+}
+
+func (w work) plus(other work) work {
+	return work{w.statements + other.statements, w.rowTime + other.rowTime}
+}
+
+// workKind names the work whose estimates are corrected together.
+type workKind struct {
+	storage string
+	action  plan.Action
+}
+
+// costModel corrects estimates by the times that it has observed since the database was opened.
+type costModel struct {
+	mu      sync.Mutex
+	factors map[workKind]float64
+}
+
+func (m *costModel) estimate(kind workKind, w work) plan.Millis {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return plan.Millis(float64(w.statements)*statementCost + w.rowTime*m.factor(kind))
+}
+
+func (m *costModel) factor(kind workKind) float64 {
+	if factor, ok := m.factors[kind]; ok {
+		return factor
+	}
+	return 1
+}
+
+// observe moves the factor halfway, by ratio, to the one that would have been right.
+func (m *costModel) observe(kind workKind, w work, took plan.Millis) {
+	fixed := float64(w.statements) * statementCost
+	if w.rowTime < fixed {
+		return // the time says little about the rows
+	}
+	const furthest = 20
+	right := min(max((float64(took)-fixed)/w.rowTime, 1.0/furthest), furthest)
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.factors == nil {
+		m.factors = map[workKind]float64{}
+	}
+	m.factors[kind] = math.Sqrt(m.factor(kind) * right)
+}
+
+func joinsIn(from query.Relation) int {
+	if join, ok := from.(*query.Join); ok {
+		return 1 + joinsIn(join.Left) + joinsIn(join.Right)
+	}
+	return 0
+}
+
+// groupingWork is that of grouping rows into a layer and storing the groups.
+func groupingWork(layer *star.Summary, rows, groups int64) work {
+	columns := float64(len(layer.Tables[0].Columns))
+	return work{1, float64(rows)*(scanCost+groupCost*columns) + float64(min(rows, groups))*columns*writeCost}
+}
+
+// groups estimates how many groups a layer will have. One that is empty or new may have one for each row.
+func (s store) groups(v *view, layer int) int64 {
+	if compact := s.txn.Schema().Materialized[v.Name].Compact; layer < len(compact) && compact[layer] > 0 {
+		return compact[layer]
+	}
+	return math.MaxInt32
+}
+
+// readWork is that of reading and joining an input.
+func (s store) readWork(in input) work {
+	return work{0, float64(s.size(in.stored)) * (scanCost + joinCost*float64(joinsIn(in.from)))}
+}
+
+func (s store) rebuildWork(v *view, from *derivation) work {
+	total := work{statements: 1} // the catalog's entry
+	for i, layer := range v.layers {
+		in := inputOf(v, from, i)
+		total = total.plus(s.readWork(in)).plus(groupingWork(layer, s.size(in.stored), s.groups(v, i))).plus(work{statements: 1})
+	}
+	return total
+}
+
+func (sh *share) joinWork() work {
+	w := work{1, float64(sh.count) * (joinCost*float64(len(sh.star.Roles)) + 2*groupCost*float64(len(sh.columns)))}
+	for _, role := range sh.star.Roles {
+		w.rowTime += float64(sh.size(role.Scan.Table.Storage)) * scanCost
+	}
+	return w
+}
+
+// inspectWork is that of inspect.
+func (inc *increment) inspectWork() work {
+	if !inc.mayLose() {
+		return work{}
+	}
+	layer := inc.view.layers[0]
+	stored := float64(inc.size(layer.Tables[0].Storage))
+	return work{2, stored * (scanCost + groupCost*float64(len(layer.Keys)))}.plus(groupingWork(layer, inc.share.count, 0))
+}
+
+// applyWork is that of apply, and of the compaction that it brings on.
+func (inc *increment) applyWork(from *derivation) work {
+	var total work
+	for i, layer := range inc.view.layers {
+		rows, groups := inc.share.count, inc.groups(inc.view, i)
+		if i == 0 && inc.changes.From != "" {
+			rows = inc.changes.Count
+		}
+		total = total.plus(groupingWork(layer, rows, groups))
+		if grown := inc.size(layer.Tables[0].Storage) + min(rows, groups); isBloated(grown, inc.txn.Schema().Materialized[inc.view.Name].Compact[i]) {
+			total = total.plus(groupingWork(layer, grown, groups))
+		}
+	}
+	if lost := inc.lost.Count; lost > 0 {
+		in := inputOf(inc.view, from, 0)
+		part := min(1, float64(lost)/float64(inc.groups(inc.view, 0)))
+		regroup := groupingWork(inc.view.layers[0], int64(part*float64(inc.size(in.stored))), lost)
+		total = total.plus(inc.readWork(in)).plus(regroup).plus(work{statements: 2})
+	}
+	return total
+}

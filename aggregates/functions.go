@@ -1,0 +1,142 @@
+package aggregates
+
+import (
+	"github.com/starfold/starfold/internal/query"
+	"github.com/starfold/starfold/internal/star"
+)
+
+// function is how one aggregate function is stored and finished.
+type function struct {
+	// states names the states of the argument that it needs.
+	states []string
+	// finish builds its value from those states, merged. filled says that some value went in.
+	finish func(t query.Type, merged []query.Expr, filled bool) (query.Expr, error)
+}
+
+func functionNamed(name string) (function, bool) {
+	switch name {
+	case query.AggCount:
+		return function{[]string{query.AggCount}, finishCount}, true
+	case query.AggSum:
+		return function{[]string{query.AggSum, query.AggCount}, finishSum}, true
+	case query.AggAvg:
+		return function{[]string{query.AggSum, query.AggCount}, finishAvg}, true
+	case query.AggMin, query.AggMax:
+		return function{[]string{name}, finishExtreme}, true
+	}
+	return function{}, false
+}
+
+// isSigned reports whether removing a row from a state is adding its negation. An extreme cannot be taken back, and
+// a DOUBLE sum would keep the rounding that the row caused.
+func isSigned(state star.State) bool {
+	return state.Func == query.AggCount || state.Func == query.AggSum && state.Arg.Type().IsExact()
+}
+
+func isExtreme(state star.State) bool {
+	return state.Func == query.AggMin || state.Func == query.AggMax
+}
+
+func stateType(state star.State) (query.Type, error) {
+	if state.Func == query.AggCount {
+		return query.BigInt(), nil
+	}
+	measure, err := query.NewAggregate(state.Func, false, state.Arg)
+	if err != nil {
+		return query.Type{}, err
+	}
+	return measure.T, nil
+}
+
+// statesOf returns the states that a measure is finished from, or nil if it has none.
+func statesOf(measure *query.Aggregate) []star.State {
+	f, ok := functionNamed(measure.Func)
+	if !ok || len(measure.Args) > 1 {
+		return nil
+	}
+	var arg query.Expr
+	if len(measure.Args) == 1 {
+		arg = measure.Args[0]
+	}
+	states := make([]star.State, len(f.states))
+	for i, name := range f.states {
+		states[i] = star.State{Func: name, Arg: arg}
+	}
+	return states
+}
+
+// Finish returns a measure that is not DISTINCT in terms of its states, with the measure's type. partial returns an
+// expression whose merge (SUM for counts and sums, MIN, MAX) over the rows read is the state, or nil if it has none;
+// Finish then returns nil. filled says that each group has rows and that the argument is never NULL.
+func Finish(measure *query.Aggregate, filled bool, partial func(star.State) query.Expr) (query.Expr, error) {
+	states := statesOf(measure)
+	if states == nil {
+		return nil, nil
+	}
+	merged := make([]query.Expr, len(states))
+	for i, state := range states {
+		stored := partial(state)
+		if stored == nil {
+			return nil, nil
+		}
+		var err error
+		if merged[i], err = mergeState(state, stored); err != nil {
+			return nil, err
+		}
+	}
+	f, _ := functionNamed(measure.Func)
+	return f.finish(measure.T, merged, filled)
+}
+
+// IsLive is the HAVING that drops dead groups, given the column that counts rows.
+func IsLive(rows query.Expr) (query.Expr, error) {
+	count, err := mergeState(star.State{Func: query.AggCount}, rows)
+	if err != nil {
+		return nil, err
+	}
+	return query.NewCall(query.FuncGreater, count, query.Int(0))
+}
+
+// mergeState gives the merge the state's own digits, so that arithmetic on it is typed as on detail.
+func mergeState(state star.State, stored query.Expr) (query.Expr, error) {
+	t, err := stateType(state)
+	if err != nil {
+		return nil, err
+	}
+	if state.Func == query.AggCount {
+		t = query.Decimal(t.Precision, 0)
+	}
+	return &query.Aggregate{Func: state.Merge(), Args: []query.Expr{stored}, T: t}, nil
+}
+
+func finishCount(t query.Type, merged []query.Expr, filled bool) (query.Expr, error) {
+	count := query.Cast(merged[0], t)
+	if filled {
+		return count, nil
+	}
+	return &query.Call{Func: query.FuncCoalesce, Args: []query.Expr{count, query.Int(0)}, T: t}, nil
+}
+
+// finishSum needs the count because values that came and went leave a sum of 0, where MySQL's is NULL.
+func finishSum(t query.Type, merged []query.Expr, filled bool) (query.Expr, error) {
+	if filled {
+		return merged[0], nil
+	}
+	some, err := query.NewCall(query.FuncGreater, merged[1], query.Int(0))
+	if err != nil {
+		return nil, err
+	}
+	return &query.Call{Func: query.FuncCase, Args: []query.Expr{some, merged[0], query.Null(t)}, T: t}, nil
+}
+
+func finishAvg(t query.Type, merged []query.Expr, _ bool) (query.Expr, error) {
+	quotient, err := query.NewCall(query.FuncDivide, merged[0], merged[1])
+	if err != nil {
+		return nil, err
+	}
+	return &query.Call{Func: query.FuncDivide, Args: query.Children(quotient), T: t}, nil
+}
+
+func finishExtreme(_ query.Type, merged []query.Expr, _ bool) (query.Expr, error) {
+	return merged[0], nil
+}

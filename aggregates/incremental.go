@@ -1,0 +1,177 @@
+package aggregates
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/starfold/starfold/internal/duck"
+	"github.com/starfold/starfold/internal/query"
+	"github.com/starfold/starfold/internal/star"
+)
+
+// increment applies a share to one view. A touched group gets one more partial row, which inserts, adjusts or
+// cancels it, unless it lost something that cannot be subtracted: then its rows are replaced by a recomputed one.
+type increment struct {
+	store
+	view  *view
+	share *share
+	// changes and lost are set by inspect: the first layer's partial rows, and the keys of the groups to recompute.
+	changes, lost duck.Bag
+	touched       int64
+}
+
+// mayLose reports whether the change can leave groups to recompute.
+func (inc *increment) mayLose() bool {
+	return inc.share.removes() && slices.ContainsFunc(inc.view.States, func(s star.State) bool { return !isSigned(s) })
+}
+
+// inspect finds the groups that lost an extreme or a DOUBLE addend.
+func (inc *increment) inspect(ctx context.Context) error {
+	if inc.share.rows.Count == 0 || !inc.mayLose() {
+		return nil
+	}
+	layer := inc.view.layers[0]
+	keys, width := len(layer.Keys), len(layer.Tables[0].Columns)
+	g := inc.grouping(layer, inc.share.input(inc.view, layer))
+	var removed, candidates, losses []string
+	for i, state := range layer.States {
+		if isSigned(state) {
+			continue
+		}
+		gone := columnOf("c", width+len(removed))
+		candidate := gone + " IS NOT NULL"
+		loss := "true"
+		if isExtreme(state) {
+			removed = append(removed, g.side(i, false))
+			t := layer.Tables[0].Columns[keys+i].Type
+			if !t.IsText() {
+				// A value as extreme that arrives takes the place of the one that goes. Text is recomputed anyway,
+				// because the stored spelling may be the one that went.
+				beats := map[string]string{query.AggMin: "<=", query.AggMax: ">="}[state.Func]
+				candidate += fmt.Sprintf(" AND (%s %s %s) IS NOT TRUE", columnOf("c", keys+i), beats, gone)
+			}
+			stored := &query.Column{Source: rowsID, Index: keys + i, T: t}
+			extreme := inc.printer.Value(&query.Aggregate{Func: state.Func, Args: []query.Expr{stored}, T: t})
+			loss = duck.EqualityKey("any_value("+gone+")", asText(t)) + " = " + duck.EqualityKey(extreme, asText(t))
+		} else {
+			removed = append(removed, "max("+inc.printer.Value(g.sideValue(i, false))+")")
+		}
+		candidates = append(candidates, candidate)
+		losses = append(losses, "bool_or("+candidate+") AND "+loss)
+	}
+	var err error
+	if inc.changes, err = inc.temp(ctx, g.query(removed...)); err != nil {
+		return err
+	}
+	stored := duck.Alias(rowsID)
+	inc.lost, err = inc.temp(ctx, fmt.Sprintf("SELECT %s FROM %s AS c JOIN %s AS %s ON %s WHERE %s%s HAVING %s",
+		strings.Join(append(firstColumns("c", keys), "count(*) AS n"), ", "), inc.changes.From,
+		duck.Ident(layer.Tables[0].Storage), stored, sameKeys("c", stored, keys),
+		strings.Join(candidates, " OR "), groupBy("c", keys), strings.Join(losses, " OR ")))
+	return err
+}
+
+// asText is the type in which MIN and MAX compare values of t: they take an ENUM or a SET as its text.
+func asText(t query.Type) query.Type {
+	if t.IsText() {
+		return query.Type{Kind: query.KindString, Length: t.Length, Collation: t.Collation}
+	}
+	return t
+}
+
+// apply follows inspect. from recomputes the lost groups; nil is detail.
+func (inc *increment) apply(ctx context.Context, from *derivation) error {
+	if inc.share.rows.Count == 0 {
+		return nil
+	}
+	for i, layer := range inc.view.layers {
+		changes := inc.changes.From
+		if i > 0 || changes == "" {
+			changes = "(" + inc.grouping(layer, inc.share.input(inc.view, layer)).query() + ")"
+		}
+		sql := fmt.Sprintf("SELECT %s FROM %s AS c", strings.Join(firstColumns("c", len(layer.Tables[0].Columns)), ", "), changes)
+		if i == 0 && inc.lost.Count > 0 {
+			if err := inc.recompute(ctx, inputOf(inc.view, from, 0)); err != nil {
+				return err
+			}
+			sql += fmt.Sprintf(" ANTI JOIN %s AS l ON %s", inc.lost.From, sameKeys("c", "l", len(layer.Keys)))
+		}
+		rows, err := inc.append(ctx, layer, sql+" WHERE "+changesSomething(layer))
+		if err != nil {
+			return err
+		}
+		if i == 0 {
+			inc.touched = rows + inc.lost.Count
+		}
+	}
+	return nil
+}
+
+func changesSomething(layer *star.Summary) string {
+	tests := make([]string, len(layer.States))
+	for i, state := range layer.States {
+		tests[i] = columnOf("c", len(layer.Keys)+i) + " <> 0"
+		if isExtreme(state) {
+			tests[i] = columnOf("c", len(layer.Keys)+i) + " IS NOT NULL"
+		}
+	}
+	return strings.Join(tests, " OR ")
+}
+
+// recompute replaces the rows of the lost groups.
+func (inc *increment) recompute(ctx context.Context, in input) error {
+	layer := inc.view.layers[0]
+	storage, keys := layer.Tables[0].Storage, len(layer.Keys)
+	narrowed, err := inc.narrow(ctx, in.keys)
+	if err != nil {
+		return err
+	}
+	in.where = query.And(in.where, narrowed)
+	in.only = inc.lost.From
+
+	before := inc.size(storage)
+	deleted, err := inc.exec(ctx, fmt.Sprintf("DELETE FROM %s AS a USING %s AS l WHERE %s",
+		duck.Ident(storage), inc.lost.From, sameKeys("a", "l", keys)))
+	if err != nil {
+		return err
+	}
+	inc.txn.Changed(storage, before-deleted)
+	_, err = inc.append(ctx, layer, inc.grouping(layer, in).live())
+	return err
+}
+
+// narrow spells out the values that each key has in a few lost groups. DuckDB can apply that to each dimension before
+// the join, where it can test the groups themselves only after.
+func (inc *increment) narrow(ctx context.Context, keys []query.Expr) (query.Expr, error) {
+	const fewGroups = 64
+	if inc.lost.Count > fewGroups || len(keys) == 0 {
+		return nil, nil
+	}
+	types := make([]query.Type, len(keys))
+	for i, key := range keys {
+		types[i] = query.Bytewise(key).Type()
+	}
+	sql := fmt.Sprintf("SELECT %s FROM %s AS l", strings.Join(firstColumns("l", len(keys)), ", "), inc.lost.From)
+	groups, err := inc.txn.Duck().Values(ctx, sql, types)
+	if err != nil {
+		return nil, err
+	}
+	var conditions []query.Expr
+	for i, t := range types {
+		_, isColumn := keys[i].(*query.Column)
+		spellsExactly := t.IsExact() || t.IsDated() || t.Kind == query.KindString
+		if !isColumn || !spellsExactly || slices.ContainsFunc(groups, func(g []query.Value) bool { return g[i].Null }) {
+			continue
+		}
+		args := []query.Expr{query.Bytewise(keys[i])}
+		for _, group := range groups {
+			if value := (&query.Literal{Value: group[i], T: t}); query.IndexOf(args, value) < 0 {
+				args = append(args, value)
+			}
+		}
+		conditions = append(conditions, &query.Call{Func: query.FuncIn, Args: args, T: query.Boolean()})
+	}
+	return query.And(conditions...), nil
+}

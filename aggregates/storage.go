@@ -1,0 +1,131 @@
+package aggregates
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/starfold/starfold/internal/catalog"
+	"github.com/starfold/starfold/internal/duck"
+	"github.com/starfold/starfold/internal/star"
+	"github.com/starfold/starfold/warehouse"
+)
+
+// minPartialRows is how many partial rows any layer may hold: so few cost less to read than a statement does to run.
+const minPartialRows = 4096
+
+// store runs the statements that write aggregates in one transaction.
+type store struct {
+	txn     *warehouse.Txn
+	printer *duck.Printer
+}
+
+func newStore(txn *warehouse.Txn) store { return store{txn: txn, printer: &duck.Printer{}} }
+
+func (s store) exec(ctx context.Context, sql string) (int64, error) {
+	if err := s.printer.Err(); err != nil {
+		return 0, err
+	}
+	return s.txn.Duck().Exec(ctx, sql)
+}
+
+func (s store) temp(ctx context.Context, sql string) (duck.Bag, error) {
+	if err := s.printer.Err(); err != nil {
+		return duck.Bag{}, err
+	}
+	return s.txn.Duck().Temp(ctx, sql)
+}
+
+func (s store) size(storage string) int64 { return s.txn.Stats(storage).Rows }
+
+func (s store) grouping(layer *star.Summary, in input) grouping {
+	return grouping{p: s.printer, layer: layer, in: in}
+}
+
+// rebuild computes every layer of a view anew, and leaves it valid. A nil from reads detail.
+func (s store) rebuild(ctx context.Context, v *view, from *derivation) error {
+	compact := make([]int64, len(v.layers))
+	for i, layer := range v.layers {
+		var err error
+		if compact[i], err = s.replace(ctx, layer, inputOf(v, from, i)); err != nil {
+			return err
+		}
+	}
+	for i := len(v.layers); i < len(s.txn.Schema().Materialized[v.Name].Compact); i++ {
+		if err := s.dropTable(ctx, tableName(s.txn.Schema().Materialized[v.Name].Storage, i)); err != nil {
+			return err
+		}
+	}
+	amend(s.txn, v.Name, func(m *catalog.Materialized) { m.Valid, m.Layout, m.Compact = true, v.layout, compact })
+	return nil
+}
+
+func inputOf(v *view, from *derivation, layer int) input {
+	if from == nil {
+		return detailInput(v.layers[layer])
+	}
+	return from.inputs[layer]
+}
+
+// replace stores a layer sorted by its keys, which compresses it and lets filters skip most of it.
+func (s store) replace(ctx context.Context, layer *star.Summary, in input) (int64, error) {
+	storage := layer.Tables[0].Storage
+	sql := "CREATE OR REPLACE TABLE " + duck.Ident(storage) + " AS " + s.grouping(layer, in).live()
+	if len(layer.Keys) > 0 {
+		sql += " ORDER BY " + strings.Join(firstColumns(duck.Alias(rowsID), len(layer.Keys)), ", ")
+	}
+	rows, err := s.exec(ctx, sql)
+	if err == nil {
+		s.txn.Changed(storage, rows)
+	}
+	return rows, err
+}
+
+// append adds a query's rows to a layer.
+func (s store) append(ctx context.Context, layer *star.Summary, sql string) (int64, error) {
+	storage := layer.Tables[0].Storage
+	before := s.size(storage)
+	rows, err := s.exec(ctx, fmt.Sprintf("INSERT INTO %s %s", duck.Ident(storage), sql))
+	if err == nil && rows > 0 {
+		s.txn.Changed(storage, before+rows)
+	}
+	return rows, err
+}
+
+// isBloated reports whether partial rows have made a layer half as large again as it was when compact. Compacting
+// only then keeps its cost in proportion to the changes since.
+func isBloated(rows, compact int64) bool { return rows-compact > max(minPartialRows, compact/2) }
+
+// compact merges the partial rows of each bloated layer, and reports whether there was one.
+func (s store) compact(ctx context.Context, v *view) (bool, error) {
+	done := false
+	for i, layer := range v.layers {
+		if !isBloated(s.size(layer.Tables[0].Storage), s.txn.Schema().Materialized[v.Name].Compact[i]) {
+			continue
+		}
+		rows, err := s.replace(ctx, layer, ownInput(layer))
+		if err != nil {
+			return false, err
+		}
+		amend(s.txn, v.Name, func(m *catalog.Materialized) { m.Compact[i] = rows })
+		done = true
+	}
+	return done, nil
+}
+
+func (s store) drop(ctx context.Context, definition *catalog.Materialized) error {
+	for i := range definition.Compact {
+		if err := s.dropTable(ctx, tableName(definition.Storage, i)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s store) dropTable(ctx context.Context, storage string) error {
+	_, err := s.exec(ctx, "DROP TABLE "+duck.Ident(storage))
+	if err == nil {
+		s.txn.Changed(storage, 0)
+	}
+	return err
+}
