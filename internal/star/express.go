@@ -1,0 +1,112 @@
+package star
+
+// Any deterministic expression of group keys has one value in each group.
+//
+//	view:   SELECT day, SUM(x) FROM sales GROUP BY day
+//	before: SELECT YEAR(day), SUM(x) FROM sales WHERE MONTH(day) = 2 GROUP BY 1
+//	after:  SELECT YEAR(day), SUM(sum_x) FROM view WHERE MONTH(day) = 2 GROUP BY 1
+
+import (
+	"github.com/starfold/starfold/internal/query"
+)
+
+// Express translates an expression of the target that has one value, to the byte, in each group. It joins back to a
+// dimension where that needs it. The result has e's type.
+func (c *Cover) Express(e query.Expr) (query.Expr, *Refusal) {
+	if !query.IsDeterministic(e) {
+		return nil, &Refusal{Reason: "an expression is not deterministic", Expr: e}
+	}
+	if key := c.key(e); key != nil {
+		return key, nil
+	}
+	joined := len(c.joins)
+	translated, missing := c.compute(e)
+	if translated == nil {
+		c.joins = c.joins[:joined]
+		return nil, c.notGrouped(e, missing)
+	}
+	return translated, nil
+}
+
+func (c *Cover) key(e query.Expr) query.Expr {
+	i := c.find(c.Summary.Keys, e)
+	if i < 0 {
+		return nil
+	}
+	return query.Cast(c.Summary.Column(c.ID, i), e.Type())
+}
+
+// operand translates a part of a larger expression, or returns the part of it that is missing.
+func (c *Cover) operand(e query.Expr) (translated, missing query.Expr) {
+	if !hidesDigits(e) {
+		if key := c.key(e); key != nil {
+			return key, nil
+		}
+	}
+	return c.compute(e)
+}
+
+// compute translates an expression that is no key itself.
+func (c *Cover) compute(e query.Expr) (translated, missing query.Expr) {
+	switch e := e.(type) {
+	case *query.Literal:
+		return e, nil
+	case *query.Column:
+		return c.fetch(e)
+	case *query.Call:
+		args := make([]query.Expr, len(e.Args))
+		for i, arg := range e.Args {
+			if args[i], missing = c.operand(arg); args[i] == nil {
+				return nil, missing
+			}
+		}
+		return query.WithChildren(e, args), nil
+	}
+	return nil, e
+}
+
+func (c *Cover) fetch(column *query.Column) (translated, missing query.Expr) {
+	source := c.target.Scan(column.Source)
+	if source == nil {
+		return column, nil
+	}
+	if twin := c.targetTwin(column); twin != nil {
+		if translated, _ := c.operand(twin); translated != nil {
+			return query.Cast(translated, column.T), nil
+		}
+	}
+	if scan := c.joinBack(source); scan != nil {
+		return scan.Column(column.Index), nil
+	}
+	return nil, column
+}
+
+func (c *Cover) notGrouped(e, missing query.Expr) *Refusal {
+	if missing.Type().Kind == query.KindTimestamp {
+		for _, key := range c.Summary.Keys {
+			buckets := reads(key, func(column *query.Column) bool { return c.same(missing, column) })
+			if zone := zoneOf(key); buckets && zone != zoneOf(e) {
+				return &Refusal{
+					Reason: "it serves only the time zone " + zone + ", and the session's is " + zoneOf(e),
+					Expr:   e,
+					Remedy: "create it in the session's time zone",
+				}
+			}
+		}
+	}
+	return &Refusal{Reason: "it does not group by what the query needs", Expr: missing, Remedy: "add that to its GROUP BY"}
+}
+
+// zoneOf returns the time zone in which e reads TIMESTAMP columns.
+func zoneOf(e query.Expr) string {
+	zone := query.UTC
+	query.Walk(e, func(e query.Expr) bool {
+		if call, ok := e.(*query.Call); ok && call.Func == query.FuncFromUTC {
+			if name, ok := call.Args[1].(*query.Literal); ok {
+				zone = name.Text
+			}
+		}
+		return true
+	})
+	return zone
+}
