@@ -5,68 +5,188 @@ package warehouse
 import (
 	"context"
 	"errors"
+	"maps"
+	"sync"
+	"time"
 
-	"github.com/starfold/starfold/internal/catalog"
 	"github.com/starfold/starfold/internal/duck"
-	"github.com/starfold/starfold/internal/query"
 	"github.com/starfold/starfold/internal/sqlerr"
 )
 
-var errPending = errors.New("not built yet")
+const (
+	// defaultLockWait is MySQL's innodb_lock_wait_timeout.
+	defaultLockWait = 50 * time.Second
+	// maxParked is how many finished readers' snapshots are kept for the next readers.
+	maxParked = 8
+)
 
-// Warehouse is an open database.
-type Warehouse struct{}
+// Warehouse is an open database. It is safe for concurrent use.
+type Warehouse struct {
+	db       *duck.DB
+	readOnly bool
+	lockWait time.Duration
+	closed   chan struct{}
 
-// Open opens or creates a database. It refuses a newer or foreign file untouched.
-func Open(ctx context.Context, options duck.Options) (*Warehouse, error) { return nil, errPending }
+	// writeLock holds a token while there is a writer, and guards the two fields below it.
+	writeLock   chan struct{}
+	lastVersion uint64            // the highest Stats.Version given out, committed or not
+	spentIDs    map[string]uint64 // AUTO_INCREMENT counters that rolled-back transactions advanced
 
-// Close closes the database.
-func (w *Warehouse) Close() error { return errPending }
-
-// Read starts a read-only transaction on the latest commit.
-func (w *Warehouse) Read(ctx context.Context) (*Txn, error) { return nil, errPending }
-
-// Write waits for the write lock, then starts a transaction.
-func (w *Warehouse) Write(ctx context.Context) (*Txn, error) { return nil, errPending }
-
-// Txn is a transaction: a DuckDB snapshot, and the schema and statistics of that same snapshot.
-type Txn struct{}
-
-// Duck returns the DuckDB transaction.
-func (t *Txn) Duck() *duck.Tx { return nil }
-
-// Schema returns the definitions, with the transaction's own changes.
-func (t *Txn) Schema() *catalog.Schema { return nil }
-
-// SetSchema replaces the definitions. They are stored at commit.
-func (t *Txn) SetSchema(schema *catalog.Schema) {}
-
-// NewStorage returns a name for a DuckDB table that no committed table has had.
-func (t *Txn) NewStorage() string { return "" }
-
-// Stats describes the rows of one DuckDB table, detail or aggregate.
-type Stats struct {
-	Rows int64
-	// Version differs, within this process, whenever the rows may. Caches are keyed on it.
-	Version uint64
+	mu     sync.Mutex // never held during a call into DuckDB
+	latest *state     // of the last commit that is known to have succeeded
+	// committing is the state of a commit in progress, which a new snapshot may or may not include.
+	committing *state
+	// parked holds open DuckDB transactions on latest. Taking one spares a reader its BEGIN and its ROLLBACK.
+	parked []*duck.Tx
 }
 
-// Stats returns the statistics of the DuckDB table called storage.
-func (t *Txn) Stats(storage string) Stats { return Stats{} }
+// Open opens or creates a database. It refuses a newer or foreign file untouched.
+func Open(ctx context.Context, options duck.Options) (*Warehouse, error) {
+	db, latest, err := openFile(ctx, options)
+	if err != nil {
+		return nil, err
+	}
+	return &Warehouse{
+		db: db, readOnly: options.ReadOnly, lockWait: defaultLockWait, closed: make(chan struct{}),
+		writeLock: make(chan struct{}, 1), spentIDs: map[string]uint64{}, latest: latest,
+	}, nil
+}
 
-// Changed records that the DuckDB table called storage has changed and now has this many rows.
-func (t *Txn) Changed(storage string, rows int64) {}
+// Close closes the database, and rolls back the transactions that are still open.
+func (w *Warehouse) Close() error {
+	w.mu.Lock()
+	select {
+	case <-w.closed:
+	default:
+		close(w.closed)
+	}
+	w.parked = nil
+	w.mu.Unlock()
+	return w.db.Close()
+}
 
-// Aborted reports whether a failure has left the transaction fit only to roll back.
-func (t *Txn) Aborted() bool { return false }
+// Read starts a read-only transaction on the latest commit.
+func (w *Warehouse) Read(ctx context.Context) (*Txn, error) {
+	if ctx.Err() != nil {
+		return nil, duck.Interrupted(ctx)
+	}
+	for {
+		tx, before := w.unpark()
+		if tx != nil {
+			return &Txn{warehouse: w, tx: tx, base: before, state: *before}, nil
+		}
+		tx, err := w.db.Begin(ctx)
+		if err != nil {
+			return nil, err
+		}
+		seen, err := w.stateSeenBy(ctx, tx, before)
+		if seen != nil {
+			return &Txn{warehouse: w, tx: tx, base: seen, state: *seen}, nil
+		}
+		if err := errors.Join(err, tx.Rollback()); err != nil {
+			return nil, err
+		}
+	}
+}
 
-// Commit commits and publishes the new version.
-func (t *Txn) Commit(ctx context.Context) error { return errPending }
+// stateSeenBy returns the state of tx's snapshot, which was taken when the latest was before or later.
+// It returns nil if so many commits have gone by that the state is no longer held.
+func (w *Warehouse) stateSeenBy(ctx context.Context, tx *duck.Tx, before *state) (*state, error) {
+	w.mu.Lock()
+	latest, committing := w.latest, w.committing
+	w.mu.Unlock()
+	if latest == before && committing == nil {
+		return before, nil
+	}
+	commit, err := readCommitNumber(ctx, tx)
+	if err != nil {
+		return nil, err
+	}
+	for _, s := range []*state{before, latest, committing} {
+		if s != nil && s.commit == commit {
+			return s, nil
+		}
+	}
+	return nil, nil
+}
 
-// Rollback rolls back. It does nothing once the transaction has ended.
-func (t *Txn) Rollback() error { return errPending }
+// unpark returns the latest state and, if one is parked, a transaction on it.
+func (w *Warehouse) unpark() (*duck.Tx, *state) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	last := len(w.parked) - 1
+	if last < 0 {
+		return nil, w.latest
+	}
+	tx := w.parked[last]
+	w.parked = w.parked[:last]
+	return tx, w.latest
+}
 
-// Define runs DDL. After an error the caller rolls back.
-func (t *Txn) Define(ctx context.Context, d query.Definition, env query.Env, m Maintainer) ([]sqlerr.Warning, error) {
-	return nil, errPending
+// park keeps a finished reader's transaction, if its snapshot is still the latest.
+func (w *Warehouse) park(tx *duck.Tx, seen *state) bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.isClosed() || !tx.Pristine() || seen != w.latest || w.committing != nil || len(w.parked) == maxParked {
+		return false
+	}
+	w.parked = append(w.parked, tx)
+	return true
+}
+
+func (w *Warehouse) isClosed() bool {
+	select {
+	case <-w.closed:
+		return true
+	default:
+		return false
+	}
+}
+
+// Write waits for the write lock, then starts a transaction.
+func (w *Warehouse) Write(ctx context.Context) (*Txn, error) {
+	if w.readOnly {
+		return nil, sqlerr.New(sqlerr.ReadOnlyDatabase, "The database was opened read-only, so it cannot execute this statement")
+	}
+	select {
+	case w.writeLock <- struct{}{}:
+	case <-ctx.Done():
+		return nil, duck.Interrupted(ctx)
+	case <-w.closed:
+		return nil, duck.ErrClosed
+	case <-time.After(w.lockWait):
+		return nil, sqlerr.New(sqlerr.LockWaitTimeout, "Lock wait timeout exceeded; try restarting transaction")
+	}
+	tx, err := w.db.Begin(ctx)
+	if err != nil {
+		<-w.writeLock
+		return nil, err
+	}
+	// Only the holder of the write lock changes latest.
+	t := &Txn{warehouse: w, tx: tx, base: w.latest, state: *w.latest, writer: true}
+	t.state.tables = maps.Clone(t.base.tables)
+	for storage, next := range w.spentIDs {
+		t.setAutoIncrement(storage, next)
+	}
+	return t, nil
+}
+
+// publish commits tx, whose state is next.
+func (w *Warehouse) publish(tx *duck.Tx, next *state) error {
+	w.mu.Lock()
+	stale := w.parked
+	w.committing, w.parked = next, nil
+	w.mu.Unlock()
+	// An old snapshot would keep the commit from checkpointing. If a rollback fails, its connection is dropped.
+	for _, reader := range stale {
+		_ = reader.Rollback()
+	}
+	err := tx.Commit()
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if err == nil {
+		w.latest = next
+	}
+	w.committing = nil
+	return err
 }

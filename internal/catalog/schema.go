@@ -64,3 +64,45 @@ func SortedNames[T any](objects map[query.Name]T) []query.Name {
 		return cmp.Or(cmp.Compare(a.Database, b.Database), cmp.Compare(a.Name, b.Name))
 	})
 }
+
+// DefaultDatabase is the database that a new file has, and in which a session starts.
+const DefaultDatabase = "main"
+
+// New returns the schema of a new file.
+func New() *Schema {
+	return &Schema{
+		Databases:    map[string]Database{DefaultDatabase: {Collation: query.DefaultCollation}},
+		Tables:       map[query.Name]*query.Table{},
+		Views:        map[query.Name]*query.View{},
+		Materialized: map[query.Name]*Materialized{},
+	}
+}
+
+// Stored returns the table whose Storage is storage, or nil.
+func (s *Schema) Stored(storage string) *query.Table {
+	for _, table := range s.Tables {
+		if table.Storage == storage {
+			return table
+		}
+	}
+	return nil
+}
+
+// Reference is a foreign key and the table that has it.
+type Reference struct {
+	Child *query.Table
+	Key   query.ForeignKey
+}
+
+// References lists the foreign keys that point at parent, its own among them, in the order of their tables' names.
+func (s *Schema) References(parent *query.Table) []Reference {
+	var references []Reference
+	for _, child := range inOrder(s.Tables) {
+		for _, key := range child.ForeignKeys {
+			if key.Parent == parent.Storage {
+				references = append(references, Reference{Child: child, Key: key})
+			}
+		}
+	}
+	return references
+}

@@ -2,78 +2,188 @@
 //
 // Source n of a tree prints as the alias sn, and its column i as sn.ci. The columns of every stored table and of
 // every printed query are c0, c1, ... A value of each type is held as StorageType says.
+//
+// Statements go through the driver's mapping of DuckDB's C API. The database/sql layer above it prepares each
+// statement before running it, and boxes each value.
 package duck
 
 import (
 	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"net/url"
+	"path/filepath"
+	"reflect"
+	"strconv"
+	"strings"
+	"sync"
 
-	"github.com/starfold/starfold/internal/query"
+	"github.com/duckdb/duckdb-go/v2"
+	"github.com/duckdb/duckdb-go/v2/mapping"
+
+	"github.com/starfold/starfold/internal/sqlerr"
+)
+
+const (
+	// maxIdle is how many unused connections a DB keeps.
+	maxIdle = 16
+	// fileCatalog is the name under which the file is attached.
+	fileCatalog = "starfold"
 )
 
 // Options configures Open.
 type Options struct {
 	Path        string
-	MemoryLimit int64 // bytes; 0 for the default
+	MemoryLimit int64 // bytes; 0 for the default. Work that needs more spills into the folder Path + ".tmp".
 	ReadOnly    bool
 }
 
-// DB is an open DuckDB file.
-type DB struct{}
+// DB is an open DuckDB file. It is safe for concurrent use.
+type DB struct {
+	instance *sql.DB // owns handle
+	handle   mapping.Database
+	release  func() // gives up this process's claim on the file
 
-// Open opens or creates a file.
-func Open(options Options) (*DB, error) { return nil, errPending }
+	mu     sync.Mutex
+	idle   []*conn
+	busy   map[*conn]struct{}
+	closed bool
+}
 
-// Close closes the file.
-func (db *DB) Close() error { return errPending }
+// Open opens or creates a file. It refuses one that is not DuckDB's, or that this process already has open.
+func Open(options Options) (*DB, error) {
+	if options.Path == "" {
+		return nil, sqlerr.New(sqlerr.CannotOpenFile, "the database's path is empty")
+	}
+	// An absolute path cannot be mistaken for ":memory:" or for an extension's prefix.
+	path, err := filepath.Abs(options.Path)
+	if err != nil {
+		return nil, err
+	}
+	if strings.Contains(filepath.Dir(path), "?") {
+		// See LogPath: the log would go to a folder that does not exist.
+		return nil, sqlerr.New(sqlerr.CannotOpenFile, "cannot open %s: DuckDB cannot work in a folder with '?' in its name", path)
+	}
+	db := &DB{busy: map[*conn]struct{}{}}
+	db.release, err = claim(path, func() error { return db.open(path, options) })
+	if err != nil {
+		return nil, err
+	}
+	return db, nil
+}
+
+// open starts an instance in memory and attaches the file to it, since the driver cannot take every path.
+func (db *DB) open(path string, options Options) error {
+	settings := url.Values{
+		"autoinstall_known_extensions": {"false"},
+		"autoload_known_extensions":    {"false"},
+		"allow_community_extensions":   {"false"},
+		"immediate_transaction_mode":   {"true"},
+		"temp_directory":               {path + ".tmp"},
+	}
+	if options.MemoryLimit > 0 {
+		settings.Set("memory_limit", strconv.FormatInt(options.MemoryLimit, 10)+"B")
+	}
+	connector, err := duckdb.NewConnector("?"+settings.Encode(), nil)
+	if err != nil {
+		return err
+	}
+	db.instance = sql.OpenDB(connector)
+	// The driver does not export its handle, and only through the driver can Go functions be registered.
+	db.handle.Ptr = reflect.ValueOf(connector).Elem().FieldByName("db").FieldByName("Ptr").UnsafePointer()
+	if err := db.configure(path, options.ReadOnly); err != nil {
+		return errors.Join(err, db.instance.Close())
+	}
+	return nil
+}
+
+func (db *DB) configure(path string, readOnly bool) error {
+	ctx := context.Background()
+	setup, err := db.instance.Conn(ctx)
+	if err != nil {
+		return err
+	}
+	defer setup.Close()
+	if _, err := setup.ExecContext(ctx, "SET GLOBAL TimeZone = 'UTC'; SET GLOBAL Calendar = 'gregorian'"); err != nil {
+		return err
+	}
+	attach := fmt.Sprintf("ATTACH %s AS %s (TYPE duckdb, READ_ONLY %t)", String(path), fileCatalog, readOnly)
+	if _, err := setup.ExecContext(ctx, attach); err != nil {
+		return openError(path, err.Error())
+	}
+	return nil
+}
+
+// Close closes the file. It interrupts running statements, and rolls back the transactions that are still open.
+func (db *DB) Close() error {
+	db.mu.Lock()
+	defer db.mu.Unlock()
+	if db.closed {
+		return nil
+	}
+	db.closed = true
+	for c := range db.busy {
+		c.close()
+	}
+	for _, c := range db.idle {
+		c.close()
+	}
+	db.idle = nil
+	defer db.release()
+	return db.instance.Close()
+}
 
 // Begin starts a transaction on a pooled connection, and pins its snapshot.
-func (db *DB) Begin(ctx context.Context) (*Tx, error) { return nil, errPending }
-
-// Tx is one transaction. Its errors are sqlerr errors where MySQL has a code for them.
-type Tx struct{}
-
-// Exec runs a statement and returns how many rows it changed, or for CREATE TABLE AS, created.
-func (tx *Tx) Exec(ctx context.Context, sql string) (int64, error) { return 0, errPending }
-
-// Ints runs a query for one row of integers. NULL reads as 0.
-func (tx *Tx) Ints(ctx context.Context, sql string) ([]int64, error) { return nil, errPending }
-
-// Query runs a query whose columns have the given types. Its result is complete when it returns, and outlives tx.
-func (tx *Tx) Query(ctx context.Context, sql string, types []query.Type) (*Rows, error) {
-	return nil, errPending
+func (db *DB) Begin(ctx context.Context) (*Tx, error) {
+	if ctx.Err() != nil {
+		return nil, Interrupted(ctx)
+	}
+	c, err := db.acquire()
+	if err != nil {
+		return nil, err
+	}
+	if err := c.exec("BEGIN"); err != nil {
+		db.put(c, false)
+		return nil, err
+	}
+	return &Tx{db: db, conn: c}, nil
 }
 
-// Values runs a query for a small result.
-func (tx *Tx) Values(ctx context.Context, sql string, types []query.Type) ([][]query.Value, error) {
-	return nil, errPending
+func (db *DB) acquire() (*conn, error) {
+	db.mu.Lock()
+	defer db.mu.Unlock()
+	if db.closed {
+		return nil, ErrClosed
+	}
+	var c *conn
+	if last := len(db.idle) - 1; last >= 0 {
+		c, db.idle = db.idle[last], db.idle[:last]
+	} else {
+		c = &conn{}
+		if mapping.Connect(db.handle, &c.handle) == mapping.StateError {
+			return nil, sqlerr.New(sqlerr.Unknown, "cannot connect to the database")
+		}
+		if err := c.exec("USE " + fileCatalog); err != nil {
+			c.close()
+			return nil, err
+		}
+	}
+	db.busy[c] = struct{}{}
+	return c, nil
 }
 
-// Temp stores a query's rows in a new temporary table, which lasts until DropTemps or the transaction's end.
-func (tx *Tx) Temp(ctx context.Context, sql string) (Bag, error) { return Bag{}, errPending }
-
-// DropTemps drops the tables that Temp made.
-func (tx *Tx) DropTemps(ctx context.Context) error { return errPending }
-
-// Aborted reports whether an error has ended the transaction, so that it can only roll back.
-func (tx *Tx) Aborted() bool { return false }
-
-// Commit commits, and fails if the transaction was aborted.
-func (tx *Tx) Commit() error { return errPending }
-
-// Rollback rolls back. It does nothing once the transaction has ended.
-func (tx *Tx) Rollback() error { return errPending }
-
-// Bag is a counted bag of rows. From can follow FROM and take an alias; it may be empty when Count is 0.
-type Bag struct {
-	From  string
-	Count int64
+// put takes a connection back. Only a clean one, with no transaction and no temporary table, is used again.
+func (db *DB) put(c *conn, clean bool) {
+	if !clean {
+		c.close()
+	}
+	db.mu.Lock()
+	defer db.mu.Unlock()
+	delete(db.busy, c)
+	if clean && !db.closed && len(db.idle) < maxIdle {
+		db.idle = append(db.idle, c)
+		return
+	}
+	c.close()
 }
-
-// Rows is a query's result.
-type Rows struct{}
-
-// Next returns the next row, which is valid until the next call, or io.EOF.
-func (r *Rows) Next() ([]query.Value, error) { return nil, errPending }
-
-// Close releases the result.
-func (r *Rows) Close() error { return errPending }

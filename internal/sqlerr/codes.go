@@ -4,6 +4,12 @@ package sqlerr
 const (
 	DatabaseExists        Code = 1007
 	CannotDropDatabase    Code = 1008
+	CannotLockFile        Code = 1015
+	CannotOpenFile        Code = 1016
+	DiskFull              Code = 1021
+	StorageFailure        Code = 1030
+	WrongFileFormat       Code = 1033
+	OutOfMemory           Code = 1037
 	NoDatabaseSelected    Code = 1046
 	BadNull               Code = 1048
 	UnknownDatabase       Code = 1049
@@ -39,6 +45,7 @@ const (
 	DataTruncated         Code = 1265
 	CollationMix          Code = 1267
 	NotUpdatable          Code = 1288
+	ReadOnlyDatabase      Code = 1290
 	WrongValue            Code = 1292
 	UnknownTimeZone       Code = 1298
 	NoSuchFunction        Code = 1305
@@ -97,6 +104,7 @@ var states = map[Code]string{
 	WrongParameterCount:   "42000",
 	ValueOutOfRange:       "22003",
 	ReadOnlyTransaction:   "25006",
+	OutOfMemory:           "HY001",
 }
 
 // State returns the code's SQLSTATE.
