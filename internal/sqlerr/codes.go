@@ -38,7 +38,9 @@ const (
 	WrongArguments        Code = 1210
 	RolledBack            Code = 1213
 	WrongValueForVariable Code = 1231
+	WrongTypeForVariable  Code = 1232
 	NotSupported          Code = 1235
+	ReadOnlyVariable      Code = 1238
 	OperandColumns        Code = 1241
 	SubqueryRows          Code = 1242
 	OutOfRange            Code = 1264
@@ -89,6 +91,7 @@ var states = map[Code]string{
 	NoSuchTable:           "42S02",
 	RolledBack:            "40001",
 	WrongValueForVariable: "42000",
+	WrongTypeForVariable:  "42000",
 	NotSupported:          "42000",
 	OperandColumns:        "21000",
 	SubqueryRows:          "21000",

@@ -1,0 +1,138 @@
+package starfold
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"runtime/debug"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/starfold/starfold/internal/query"
+	"github.com/starfold/starfold/internal/sqlerr"
+	"github.com/starfold/starfold/warehouse"
+)
+
+// Session is one client's connection: its current database, its variables and its transaction.
+// It runs one statement at a time; use several sessions to run several.
+type Session struct {
+	db *DB
+	id int64
+
+	mu        sync.Mutex
+	closed    bool
+	database  string
+	variables variables
+	tx        transaction
+
+	warnings     []sqlerr.Warning
+	previous     []sqlerr.Warning // those of the statement before, for SHOW WARNINGS
+	failed       *sqlerr.Error    // the last statement's error, likewise
+	rowCount     int64
+	lastInsertID uint64
+}
+
+// Exec runs one statement and discards any rows.
+func (s *Session) Exec(ctx context.Context, sql string) (Result, error) {
+	rows, err := s.Query(ctx, sql)
+	if err != nil {
+		return Result{}, err
+	}
+	return rows.Result(), rows.Close()
+}
+
+// Query runs one statement of any kind. Cancelling ctx interrupts it.
+func (s *Session) Query(ctx context.Context, sql string) (*Rows, error) {
+	var rows *Rows
+	err := s.do(ctx, func(ctx context.Context) error {
+		parsed, err := query.Parse(sql)
+		if err != nil {
+			return err
+		}
+		rows, err = s.execute(ctx, parsed)
+		s.rowCount = -1
+		if err == nil && len(rows.columns) == 0 {
+			s.rowCount = rows.result.RowsAffected
+		}
+		return err
+	})
+	return rows, err
+}
+
+// Warnings returns those of the last statement.
+func (s *Session) Warnings() []Warning {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var warnings []Warning
+	for _, w := range s.warnings {
+		warnings = append(warnings, Warning{Code: uint16(w.Code), Message: w.Message})
+	}
+	return warnings
+}
+
+// InTransaction reports whether a transaction is open, which Close would roll back.
+func (s *Session) InTransaction() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.tx.begun || s.tx.held != nil
+}
+
+// Close rolls back any open transaction and ends the session.
+func (s *Session) Close() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.closed = true
+	err := s.rollback()
+	s.db.forget(s)
+	return exported(err)
+}
+
+// do is the way into a session: it runs work as one statement, alone, and exports its error.
+func (s *Session) do(ctx context.Context, work func(context.Context) error) (err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.closed {
+		return exported(errors.New("the session is closed"))
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(s.db.alive, cancel)()
+
+	s.previous, s.warnings = s.warnings, nil
+	defer func() {
+		if fault := recover(); fault != nil {
+			slog.Error("statement panicked", "panic", fault, "stack", string(debug.Stack()))
+			err = errors.Join(sqlerr.New(sqlerr.Unknown, "internal error, transaction rolled back: %v", fault), s.rollback())
+		}
+		s.failed = nil
+		if err != nil {
+			s.failed = coded(err)
+		}
+		err = exported(err)
+	}()
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	return work(ctx)
+}
+
+// env describes the session to the binder. txn is nil for a statement that reads no table.
+func (s *Session) env(txn *warehouse.Txn) query.Env {
+	env := query.Env{
+		Database: s.database, TimeZone: s.variables.text(varTimeZone), Now: time.Now(),
+		Sources: &query.Sources{}, Variable: s.variable,
+	}
+	if txn != nil {
+		env.Catalog = s.db.engine.Catalog(txn, s.warnOnce)
+	}
+	return env
+}
+
+func (s *Session) warn(warnings ...sqlerr.Warning) { s.warnings = append(s.warnings, warnings...) }
+
+func (s *Session) warnOnce(w sqlerr.Warning) {
+	if !slices.Contains(s.warnings, w) {
+		s.warn(w)
+	}
+}

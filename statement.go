@@ -1,0 +1,216 @@
+package starfold
+
+import (
+	"context"
+	"errors"
+
+	"github.com/starfold/starfold/aggregates"
+	"github.com/starfold/starfold/internal/duck"
+	"github.com/starfold/starfold/internal/plan"
+	"github.com/starfold/starfold/internal/query"
+	"github.com/starfold/starfold/internal/sqlerr"
+	"github.com/starfold/starfold/internal/star"
+	"github.com/starfold/starfold/rewrite"
+	"github.com/starfold/starfold/warehouse"
+)
+
+// execute takes the transaction that a statement needs, and binds and runs it there.
+func (s *Session) execute(ctx context.Context, parsed *query.Parsed) (*Rows, error) {
+	within := s.read
+	switch parsed.Effect() {
+	case query.Controls:
+		statement, err := parsed.Bind(s.env(nil))
+		if err != nil {
+			return nil, err
+		}
+		if err := s.control(ctx, statement); err != nil {
+			return nil, err
+		}
+		return &Rows{}, nil
+	case query.Writes:
+		within = s.write
+	case query.Defines:
+		within = s.define
+	}
+	var rows *Rows
+	autocommit := s.variables.isOn(varAutocommit)
+	err := within(ctx, func(txn *warehouse.Txn, env query.Env) error {
+		statement, err := parsed.Bind(env)
+		if err == nil {
+			rows, err = s.run(ctx, txn, env, statement)
+		}
+		return err
+	})
+	if err == nil && !autocommit && s.variables.isOn(varAutocommit) {
+		err = s.commit(ctx)
+	}
+	if rows == nil {
+		rows = &Rows{}
+	}
+	if err != nil {
+		return nil, errors.Join(err, rows.Close())
+	}
+	return rows, nil
+}
+
+// run runs a bound statement. Its rows are nil when it has no result.
+func (s *Session) run(ctx context.Context, txn *warehouse.Txn, env query.Env, statement query.Statement) (*Rows, error) {
+	switch statement := statement.(type) {
+	case *query.Read:
+		route, err := s.route(ctx, txn, env, statement.Query, s.rewriteMode())
+		if err != nil {
+			return nil, err
+		}
+		return fetch(ctx, txn, route.Query, statement.Query.Fields())
+	case *query.Insert, *query.Update, *query.Delete:
+		result, err := s.change(ctx, txn, env, statement, s.maintainer())
+		return &Rows{result: result}, err
+	case query.Definition:
+		warnings, err := txn.Define(ctx, statement, env, s.maintainer())
+		s.warn(warnings...)
+		if drop, ok := statement.(*query.DropDatabase); ok && err == nil && drop.Name == s.database {
+			s.database = ""
+		}
+		return nil, err
+	case *query.CreateMaterializedView, *query.DropMaterializedView, *query.Refresh:
+		warnings, err := s.db.engine.Define(ctx, txn, statement, env)
+		s.warn(warnings...)
+		return nil, err
+	case *query.Explain:
+		return s.explain(ctx, txn, env, statement)
+	case *query.Show:
+		return s.show(ctx, txn, env, statement)
+	case *query.Set:
+		return nil, s.set(ctx, txn, env, statement.Settings)
+	case *query.Do:
+		_, err := s.evaluate(ctx, txn, env, statement.Exprs...)
+		return nil, err
+	case *query.Use:
+		if err := checkDatabase(txn, statement.Database); err != nil {
+			return nil, err
+		}
+		s.database = statement.Database
+		return nil, nil
+	}
+	return nil, sqlerr.Unsupported("the statement %T", statement)
+}
+
+func checkDatabase(txn *warehouse.Txn, name string) error {
+	if name == "" {
+		return sqlerr.New(sqlerr.NoDatabaseSelected, "No database selected")
+	}
+	if _, ok := txn.Schema().Databases[name]; !ok {
+		return sqlerr.New(sqlerr.UnknownDatabase, "Unknown database '%s'", name)
+	}
+	return nil
+}
+
+func (s *Session) strategy() plan.Strategy { return plan.Strategy(s.variables.text(varMaintenance)) }
+
+func (s *Session) maintainer() *aggregates.Maintainer { return s.db.engine.Maintainer(s.strategy()) }
+
+func (s *Session) rewriteMode() rewrite.Mode { return rewrite.Mode(s.variables.text(varRewrite)) }
+
+func (s *Session) route(ctx context.Context, txn *warehouse.Txn, env query.Env, q query.Query, mode rewrite.Mode) (*rewrite.Route, error) {
+	var views []star.View
+	if mode != rewrite.Off {
+		var err error
+		if views, err = s.db.engine.Views(txn); err != nil {
+			return nil, err
+		}
+	}
+	return s.db.router.Route(ctx, txn, q, views, mode, env.Sources)
+}
+
+// routeInner routes a query inside another statement, to which 'force' does not apply.
+func (s *Session) routeInner(ctx context.Context, txn *warehouse.Txn, env query.Env, q query.Query) (query.Query, error) {
+	if s.rewriteMode() == rewrite.Off {
+		return q, nil
+	}
+	route, err := s.route(ctx, txn, env, q, rewrite.On)
+	if err != nil {
+		return nil, err
+	}
+	return route.Query, nil
+}
+
+// fetch runs q, and describes its columns by fields.
+func fetch(ctx context.Context, txn *warehouse.Txn, q query.Query, fields []query.Field) (*Rows, error) {
+	var printer duck.Printer
+	sql := printer.Query(q)
+	if err := printer.Err(); err != nil {
+		return nil, err
+	}
+	rows := &Rows{columns: make([]Column, len(fields))}
+	types := make([]query.Type, len(fields))
+	for i, field := range fields {
+		rows.columns[i] = Column{Label: field.Label, Type: field.Type.String()}
+		types[i] = field.Type
+	}
+	var err error
+	rows.stored, err = txn.Duck().Query(ctx, sql, types)
+	return rows, err
+}
+
+// fetchRow runs a query that yields one row.
+func fetchRow(ctx context.Context, txn *warehouse.Txn, q query.Query) ([]Value, error) {
+	rows, err := fetch(ctx, txn, q, q.Fields())
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	if !rows.Next() {
+		return nil, errors.Join(errors.New("a query for one row found none"), rows.err)
+	}
+	return rows.Values(), nil
+}
+
+// evaluate works out expressions that stand outside any query.
+func (s *Session) evaluate(ctx context.Context, txn *warehouse.Txn, env query.Env, exprs ...query.Expr) ([]*query.Literal, error) {
+	literals := make([]*query.Literal, len(exprs))
+	for i, e := range exprs {
+		if literal, ok := e.(*query.Literal); ok {
+			literals[i] = literal
+			continue
+		}
+		q, err := s.routeInner(ctx, txn, env, &query.Select{Outputs: []query.Output{{Expr: e}}})
+		if err != nil {
+			return nil, err
+		}
+		row, err := fetchRow(ctx, txn, q)
+		if err != nil {
+			return nil, err
+		}
+		literals[i] = &query.Literal{Value: query.Value(row[0]), T: e.Type()}
+	}
+	return literals, nil
+}
+
+// stage checks a change and applies none of it.
+func (s *Session) stage(ctx context.Context, txn *warehouse.Txn, env query.Env, statement query.Statement) (*warehouse.Staged, error) {
+	if insert, ok := statement.(*query.Insert); ok && insert.Query != nil {
+		routed := *insert
+		var err error
+		if routed.Query, err = s.routeInner(ctx, txn, env, insert.Query); err != nil {
+			return nil, err
+		}
+		statement = &routed
+	}
+	return txn.Stage(ctx, statement, env)
+}
+
+// change runs DML.
+func (s *Session) change(ctx context.Context, txn *warehouse.Txn, env query.Env, statement query.Statement, m *aggregates.Maintainer) (Result, error) {
+	staged, err := s.stage(ctx, txn, env, statement)
+	if err != nil {
+		return Result{}, err
+	}
+	if err := staged.Apply(ctx, m); err != nil {
+		return Result{}, err
+	}
+	s.warn(staged.Warnings...)
+	if staged.LastInsertID != 0 {
+		s.lastInsertID = staged.LastInsertID
+	}
+	return Result{RowsAffected: staged.Affected, LastInsertID: staged.LastInsertID}, nil
+}

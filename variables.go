@@ -1,0 +1,111 @@
+package starfold
+
+import (
+	"context"
+	"maps"
+	"strconv"
+
+	"github.com/starfold/starfold/internal/query"
+	"github.com/starfold/starfold/internal/sqlerr"
+	"github.com/starfold/starfold/warehouse"
+)
+
+// variables holds the user and system variables that a session has set. The other system variables have their defaults.
+type variables map[query.Variable]*query.Literal
+
+func (v variables) system(name string) *query.Literal {
+	if value, ok := v[query.Variable{Name: name}]; ok {
+		return value
+	}
+	return systemVariables[name].initial
+}
+
+func (v variables) text(name string) string { return v.system(name).Text }
+
+func (v variables) isOn(name string) bool { return v.text(name) == "1" }
+
+func (v variables) number(name string) int64 {
+	n, _ := strconv.ParseInt(v.text(name), 10, 64) // checked when it was set
+	return n
+}
+
+// variable implements query.Env's Variable.
+func (s *Session) variable(v query.Variable) (*query.Literal, error) {
+	if v.User {
+		if value, ok := s.variables[v]; ok {
+			return value, nil
+		}
+		return query.Null(query.Type{Kind: query.KindNull}), nil
+	}
+	switch v.Name {
+	case "last_insert_id", "identity":
+		id := query.Type{Kind: query.KindInt, Size: 8, Unsigned: true, Precision: 20}
+		return &query.Literal{Value: query.Value{Text: strconv.FormatUint(s.lastInsertID, 10)}, T: id}, nil
+	case "row_count":
+		return query.Int(s.rowCount), nil
+	case "connection_id":
+		return query.Int(s.id), nil
+	case "warning_count":
+		return query.Int(int64(len(s.previous))), nil
+	}
+	definition, err := systemVariableNamed(v.Name)
+	if err != nil {
+		return nil, err
+	}
+	if v.Global {
+		return definition.initial, nil
+	}
+	return s.variables.system(v.Name), nil
+}
+
+func systemVariableNamed(name string) (systemVariable, error) {
+	definition, ok := systemVariables[name]
+	if !ok {
+		return definition, sqlerr.New(sqlerr.UnknownVariable, "Unknown system variable '%s'", name)
+	}
+	return definition, nil
+}
+
+// set runs SET. It changes all of its variables or none.
+func (s *Session) set(ctx context.Context, txn *warehouse.Txn, env query.Env, settings []query.Setting) error {
+	next := maps.Clone(s.variables)
+	for _, setting := range settings {
+		var value *query.Literal
+		if setting.Value != nil {
+			values, err := s.evaluate(ctx, txn, env, setting.Value)
+			if err != nil {
+				return err
+			}
+			value = values[0]
+		}
+		if !setting.Variable.User {
+			var err error
+			if value, err = s.checkSetting(setting.Variable, value); err != nil {
+				return err
+			}
+		}
+		if value == nil {
+			delete(next, setting.Variable)
+		} else {
+			next[setting.Variable] = value
+		}
+	}
+	s.variables = next
+	return nil
+}
+
+// checkSetting returns the canonical form of a system variable's new value. Nil stands for DEFAULT.
+func (s *Session) checkSetting(v query.Variable, value *query.Literal) (*query.Literal, error) {
+	definition, err := systemVariableNamed(v.Name)
+	switch {
+	case err != nil:
+		return nil, err
+	case definition.accept == nil:
+		return nil, sqlerr.New(sqlerr.ReadOnlyVariable, "Variable '%s' is a read only variable", v.Name)
+	case v.Global:
+		return nil, sqlerr.Unsupported("SET GLOBAL")
+	case value == nil:
+		return nil, nil
+	}
+	return definition.accept(assignment{name: v.Name, value: value, warn: s.warnOnce})
+}
