@@ -2,6 +2,8 @@ package sqlerr
 
 // The MySQL error numbers that Starfold raises.
 const (
+	FileNotFound          Code = 29
+	CannotCreateFile      Code = 1004
 	DatabaseExists        Code = 1007
 	CannotDropDatabase    Code = 1008
 	CannotLockFile        Code = 1015
@@ -34,6 +36,7 @@ const (
 	MixOfGroupAndColumns  Code = 1140
 	NoSuchTable           Code = 1146
 	UnknownVariable       Code = 1193
+	CorruptFile           Code = 1194
 	LockWaitTimeout       Code = 1205
 	WrongArguments        Code = 1210
 	RolledBack            Code = 1213
@@ -58,6 +61,7 @@ const (
 	DivisionByZero        Code = 1365
 	WrongValueForColumn   Code = 1366
 	DataTooLong           Code = 1406
+	TableChanged          Code = 1412
 	RowIsReferenced       Code = 1451
 	NoReferencedRow       Code = 1452
 	NoPartitionForValue   Code = 1526
