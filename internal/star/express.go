@@ -7,14 +7,16 @@ package star
 //	after:  SELECT YEAR(day), SUM(sum_x) FROM view WHERE MONTH(day) = 2 GROUP BY 1
 
 import (
+	"slices"
+
 	"github.com/starfold/starfold/internal/query"
 )
 
 // Express translates an expression of the target that has one value, to the byte, in each group. It joins back to a
 // dimension where that needs it. The result has e's type.
 func (c *Cover) Express(e query.Expr) (query.Expr, *Refusal) {
-	if !query.IsDeterministic(e) {
-		return nil, &Refusal{Reason: "an expression is not deterministic", Expr: e}
+	if refusal := c.checkSteady(e); refusal != nil {
+		return nil, refusal
 	}
 	if key := c.key(e); key != nil {
 		return key, nil
@@ -26,6 +28,25 @@ func (c *Cover) Express(e query.Expr) (query.Expr, *Refusal) {
 		return nil, c.notGrouped(e, missing)
 	}
 	return translated, nil
+}
+
+// checkSteady refuses what can vary among the rows of a group whatever its keys are.
+func (c *Cover) checkSteady(e query.Expr) (refusal *Refusal) {
+	varies := func(e query.Expr) bool {
+		call, ok := e.(*query.Call)
+		return ok && !query.IsDeterministic(&query.Call{Func: call.Func, T: call.T})
+	}
+	query.Walk(e, func(part query.Expr) bool {
+		sub, isSubquery := part.(*query.Subquery)
+		switch {
+		case varies(part) || isSubquery && sub.Contains(varies):
+			refusal = &Refusal{Reason: "an expression is not deterministic", Expr: part}
+		case isSubquery && sub.Contains(c.target.Owns):
+			refusal = &Refusal{Reason: "a sub-select reads the rows that are aggregated", Expr: part}
+		}
+		return refusal == nil
+	})
+	return refusal
 }
 
 func (c *Cover) key(e query.Expr) query.Expr {
@@ -53,9 +74,9 @@ func (c *Cover) compute(e query.Expr) (translated, missing query.Expr) {
 		return e, nil
 	case *query.Column:
 		return c.fetch(e)
-	case *query.Call:
-		args := make([]query.Expr, len(e.Args))
-		for i, arg := range e.Args {
+	case *query.Call, *query.Subquery:
+		args := slices.Clone(query.Children(e))
+		for i, arg := range args {
 			if args[i], missing = c.operand(arg); args[i] == nil {
 				return nil, missing
 			}

@@ -52,16 +52,10 @@ func (r *region) add(from query.Relation, above []query.Expr) *Refusal {
 	return nil
 }
 
-func checkConditions(conditions []query.Expr) (refusal *Refusal) {
+func checkConditions(conditions []query.Expr) *Refusal {
 	for _, condition := range conditions {
-		query.Walk(condition, func(e query.Expr) bool {
-			if _, ok := e.(*query.Subquery); ok {
-				refusal = &Refusal{Reason: "a condition holds a sub-select", Expr: condition}
-			}
-			return refusal == nil
-		})
-		if refusal != nil {
-			return refusal
+		if query.HasSubquery(condition) {
+			return &Refusal{Reason: "a condition holds a sub-select", Expr: condition}
 		}
 		if !query.IsDeterministic(condition) {
 			return &Refusal{Reason: "a condition is not deterministic", Expr: condition}

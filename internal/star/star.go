@@ -65,6 +65,12 @@ func (s *Star) Scan(id query.SourceID) *query.Scan {
 	return nil
 }
 
+// Owns reports whether e is a column of one of the star's sources.
+func (s *Star) Owns(e query.Expr) bool {
+	column, ok := e.(*query.Column)
+	return ok && s.Scan(column.Source) != nil
+}
+
 func (s *Star) role(id query.SourceID) *Role {
 	for i := range s.Roles {
 		if s.Roles[i].Scan.ID == id {

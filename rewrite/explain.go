@@ -1,0 +1,107 @@
+package rewrite
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/samber/lo"
+
+	"github.com/starfold/starfold/internal/plan"
+	"github.com/starfold/starfold/internal/sqlerr"
+)
+
+// Plan returns the route and the refusals, for EXPLAIN.
+func (r *Route) Plan() *plan.Node {
+	switch len(r.decisions) {
+	case 0:
+		return r.undecided()
+	case 1:
+		return r.decisions[0].plan()
+	}
+	return &plan.Node{Step: "Blocks", Children: lo.Map(r.decisions, func(d decision, _ int) *plan.Node { return d.plan() })}
+}
+
+// undecided describes a query in which no block was matched against the views.
+func (r *Route) undecided() *plan.Node {
+	if len(r.reads.views) > 0 {
+		return &plan.Node{Step: "Aggregate", Name: list(r.reads.views), Detail: "read by name"}
+	}
+	node := &plan.Node{Step: "Detail", Name: list(r.reads.detail)}
+	switch {
+	case len(r.reads.detail) == 0:
+		node.Detail = "the query reads no table"
+	case r.mode == Off:
+		node.Detail = "starfold_rewrite is off"
+	default:
+		node.Detail = "the query does not aggregate"
+	}
+	return node
+}
+
+func (d *decision) plan() *plan.Node {
+	node := &plan.Node{Step: "Detail", Name: list(d.tables), Detail: d.obstacle()}
+	if d.chosen != nil {
+		node = &plan.Node{Step: "Aggregate", Name: d.chosen.view.Name.Name, Detail: d.chosen.describe()}
+	}
+	for _, v := range d.verdicts {
+		switch {
+		case v.refusal != nil:
+			detail := v.refusal.String()
+			if v.refusal.Remedy != "" {
+				detail += "; " + v.refusal.Remedy
+			}
+			node.Children = append(node.Children, &plan.Node{Step: "Refused", Name: v.view.Name, Detail: detail})
+		case v.match != d.chosen:
+			node.Children = append(node.Children, &plan.Node{Step: "Not chosen", Name: v.view.Name, Detail: v.match.describe()})
+		}
+	}
+	return node
+}
+
+// obstacle says why no view was tried, or is empty if some were.
+func (d *decision) obstacle() string {
+	switch {
+	case d.refusal != nil:
+		return "no star query: " + d.refusal.String()
+	case len(d.verdicts) == 0:
+		return "there are no materialized views"
+	}
+	return ""
+}
+
+func (m *match) describe() string {
+	text := fmt.Sprintf("reads %d %s", m.cost, lo.Ternary(m.cost == 1, "row", "rows"))
+	if _, dimensions := m.cover.Reads(); len(dimensions) > 0 {
+		var names []string
+		for _, dimension := range dimensions {
+			names = append(names, dimension.Table.Name.Name)
+		}
+		text += ", joined back to " + list(names)
+	}
+	return text
+}
+
+// checkForced returns the error of starfold_rewrite = 'force', unless aggregates answer.
+func (r *Route) checkForced() error {
+	var reasons []string
+	for _, d := range r.decisions {
+		if d.chosen != nil {
+			continue
+		}
+		if obstacle := d.obstacle(); obstacle != "" {
+			reasons = append(reasons, obstacle)
+		}
+		for _, v := range d.verdicts {
+			reasons = append(reasons, v.view.Name+": "+v.refusal.String())
+		}
+	}
+	if len(reasons) == 0 && len(r.reads.views) == 0 && len(r.reads.detail) > 0 {
+		reasons = append(reasons, "the query does not aggregate")
+	}
+	if len(reasons) == 0 {
+		return nil
+	}
+	return sqlerr.New(sqlerr.Unknown, "starfold_rewrite is 'force', and no aggregate answers the query: %s", strings.Join(reasons, "; "))
+}
+
+func list(names []string) string { return strings.Join(lo.Uniq(names), ", ") }
