@@ -29,31 +29,22 @@ type write struct {
 func (l *load) transact(ctx context.Context, work func(*write) error) error {
 	l.meter.storing(true)
 	defer l.meter.storing(false)
-	txn, err := l.Warehouse.Write(ctx)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = txn.Rollback() }()
-
-	w := &write{txn: txn, table: txn.Schema().Tables[l.Table], env: l.Env, mode: l.Mode}
-	if w.table == nil || !reflect.DeepEqual(w.table.Columns, l.table.Columns) {
-		return sqlerr.New(sqlerr.TableChanged, "The definition of %s changed during the load", l.Table)
-	}
+	maintainer, maintenance := l.Maintainer()
+	w := &write{maintainer: maintainer, mode: l.Mode}
 	if w.mode == warehouse.Replace && l.report.Commits > 0 {
 		w.mode = warehouse.Append
 	}
-	w.env.Catalog = txn.Schema()
-	maintainer, maintenance := l.Maintainer()
-	w.maintainer = maintainer
-	if err := errors.Join(work(w), ctx.Err()); err != nil {
-		return err
+	err := l.Write(ctx, func(txn *warehouse.Txn, env query.Env) error {
+		w.txn, w.env, w.table = txn, env, txn.Schema().Tables[l.Table]
+		if w.table == nil || !reflect.DeepEqual(w.table.Columns, l.table.Columns) {
+			return sqlerr.New(sqlerr.TableChanged, "The definition of %s changed during the load", l.Table)
+		}
+		return errors.Join(work(w), ctx.Err())
+	})
+	if err == nil {
+		l.report.addCommit(w.loaded, maintenance)
 	}
-	// An interrupt must not leave it in doubt whether the rows were kept.
-	if err := txn.Commit(context.WithoutCancel(ctx)); err != nil {
-		return err
-	}
-	l.report.addCommit(w.loaded, maintenance)
-	return nil
+	return err
 }
 
 // commitDirect stores sources whose rows have no seq, and so cannot be named. check has the last word.

@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/starfold/starfold/internal/plan"
@@ -35,8 +36,10 @@ type Job struct {
 	MaxRejects int64
 	// Database is the database's path. Spooled rows wait beside it.
 	Database string
-	// Env binds defaults and checks. Its Catalog is set for each transaction.
-	Env query.Env
+	// TimeZone is that of a TIMESTAMP with no offset.
+	TimeZone string
+	// Write runs work in a transaction of its own, and commits that unless work fails.
+	Write func(ctx context.Context, work func(*warehouse.Txn, query.Env) error) error
 	// Maintainer returns the maintainer for one transaction, and the report that it fills.
 	Maintainer func() (warehouse.Maintainer, *plan.Report)
 	// Progress, if set, hears how far the load has come. Calls do not overlap.
@@ -77,22 +80,22 @@ func Run(ctx context.Context, job Job) (Report, error) {
 	if err == nil {
 		return l.report, nil
 	}
+	failure := sqlerr.From(err)
 	if ctx.Err() != nil {
-		err = sqlerr.New(sqlerr.Interrupted, "The load was interrupted")
+		failure = &sqlerr.Error{Code: sqlerr.Interrupted, Message: "The load was interrupted"}
 	}
 	kept := "nothing was loaded"
 	if l.report.Commits > 0 {
 		kept = fmt.Sprintf("%d rows were committed before that, up to %s", l.report.Loaded, l.rejects.describe(l.rejects.settled))
 	}
-	failure := sqlerr.From(err)
-	return l.report, sqlerr.New(failure.Code, "%s; %s", failure.Message, kept)
+	return l.report, errors.Join(sqlerr.New(failure.Code, "%s; %s", strings.TrimSuffix(failure.Message, "."), kept), ctx.Err())
 }
 
 func (l *load) run(ctx context.Context) (err error) {
 	if l.table, err = l.findTable(ctx); err != nil {
 		return err
 	}
-	if l.zone, err = location(l.Env.TimeZone); err != nil {
+	if l.zone, err = location(l.TimeZone); err != nil {
 		return err
 	}
 	if l.meter, err = newMeter(l.Files, l.Progress); err != nil {

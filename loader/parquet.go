@@ -123,7 +123,7 @@ func (l *load) printParquet(ctx context.Context, name, path string, out io.Write
 	list := make([]string, len(p.types))
 	for i, duckType := range p.types {
 		if list[i] = parquetText(duck.ColumnName(i), duckType); list[i] == "" {
-			return sqlerr.Unsupported("loading column '%s' of %s, which is a %s", p.names[i], name, duckType)
+			return sqlerr.Unsupported("loading column '%s' of %s, whose type is %s", p.names[i], name, duckType)
 		}
 	}
 	rows, err := txn.Duck().Query(ctx, "SELECT "+strings.Join(list, ", ")+" FROM "+p.from, slices.Repeat([]query.Type{textType()}, len(list)))

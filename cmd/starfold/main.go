@@ -32,6 +32,7 @@ func newRootCommand() *cobra.Command {
 	database := newDatabaseFlags(root)
 	root.AddCommand(
 		newSQLCommand(database),
+		newLoadCommand(database),
 		newStatusCommand(database),
 		newVerifyCommand(database),
 	)

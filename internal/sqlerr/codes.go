@@ -35,6 +35,7 @@ const (
 	ValueCount            Code = 1136
 	MixOfGroupAndColumns  Code = 1140
 	NoSuchTable           Code = 1146
+	NotInTransaction      Code = 1179
 	UnknownVariable       Code = 1193
 	CorruptFile           Code = 1194
 	LockWaitTimeout       Code = 1205
@@ -93,6 +94,7 @@ var states = map[Code]string{
 	ValueCount:            "21S01",
 	MixOfGroupAndColumns:  "42000",
 	NoSuchTable:           "42S02",
+	NotInTransaction:      "25000",
 	RolledBack:            "40001",
 	WrongValueForVariable: "42000",
 	WrongTypeForVariable:  "42000",

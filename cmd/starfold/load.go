@@ -1,0 +1,152 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"text/tabwriter"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/vbauerster/mpb/v8"
+	"github.com/vbauerster/mpb/v8/decor"
+	"golang.org/x/term"
+
+	"github.com/starfold/starfold"
+)
+
+func newLoadCommand(database *databaseFlags) *cobra.Command {
+	var options starfold.LoadOptions
+	var explain bool
+	cmd := &cobra.Command{
+		Use:   "load TABLE FILE...",
+		Short: "Load CSV, gzip or Parquet files into a table, and maintain its aggregates",
+		Example: "  starfold load sales january.csv.gz february.csv.gz\n" +
+			"  starfold load customer changes.parquet --mode upsert --rejects bad.csv",
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) < 2 {
+				return errors.New("give a table and at least one file: starfold load TABLE FILE")
+			}
+			return nil
+		},
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if options.MaxRejects < 0 {
+				return errors.New("--max-rejects cannot be negative")
+			}
+			if options.Rejects != "" && !cmd.Flags().Changed("max-rejects") {
+				options.MaxRejects = -1
+			}
+			ctx, stop := interruptible(cmd.Context())
+			defer stop()
+			return database.useExisting(func(db *starfold.DB) error {
+				start := time.Now()
+				var endProgress func()
+				options.Progress, endProgress = showProgress(cmd.ErrOrStderr(), args[0])
+				report, err := db.Session().Load(ctx, args[0], args[1:], options)
+				endProgress()
+				if err != nil {
+					return err
+				}
+				printRejects(cmd.ErrOrStderr(), report, options.Rejects)
+				return printLoadReport(cmd.OutOrStdout(), args[0], report, time.Since(start), explain)
+			})
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVar((*string)(&options.Mode), "mode", string(starfold.LoadAppend), "append, upsert (the last row with a key wins) or replace (the files become the table)")
+	flags.Func("commit-every", "commit after every `N` records, or after a time such as 30s", func(text string) error {
+		return setCommitEvery(&options, text)
+	})
+	flags.StringVar(&options.Rejects, "rejects", "", "leave bad rows out, and write them to `FILE` with line and reason")
+	flags.Int64Var(&options.MaxRejects, "max-rejects", 0, "leave up to `N` bad rows out (default: none, or any number with --rejects)")
+	flags.BoolVar(&options.NoMaintain, "no-maintain", false, "leave the aggregates invalid until they are refreshed")
+	flags.BoolVar(&explain, "explain", false, "print the plan that maintained the aggregates")
+	return cmd
+}
+
+func setCommitEvery(options *starfold.LoadOptions, text string) error {
+	if rows, err := strconv.ParseInt(text, 10, 64); err == nil && rows > 0 {
+		options.CommitRows = rows
+		return nil
+	}
+	if interval, err := time.ParseDuration(text); err == nil && interval > 0 {
+		options.CommitInterval = interval
+		return nil
+	}
+	return errors.New("give a number of records, or a time such as 30s")
+}
+
+// showProgress draws a bar if w is a terminal, until end is called.
+func showProgress(w io.Writer, table string) (update func(starfold.LoadProgress), end func()) {
+	if file, ok := w.(*os.File); !ok || !term.IsTerminal(int(file.Fd())) {
+		return nil, func() {}
+	}
+	var latest atomic.Pointer[starfold.LoadProgress]
+	latest.Store(&starfold.LoadProgress{})
+	status := decor.Any(func(decor.Statistics) string {
+		p := latest.Load()
+		size := byteSize(p.Bytes)
+		if p.Storing {
+			return size.String() + " read; storing, "
+		}
+		return size.String() + " read, "
+	})
+	bars := mpb.New(mpb.WithOutput(w), mpb.WithWidth(40))
+	bar := bars.AddBar(0, mpb.PrependDecorators(decor.Name(table)), mpb.AppendDecorators(status, decor.Elapsed(decor.ET_STYLE_GO)))
+	update = func(p starfold.LoadProgress) {
+		if latest.Store(&p); p.Total > 0 {
+			bar.SetTotal(p.Total, false)
+			bar.SetCurrent(p.Bytes)
+		}
+	}
+	return update, func() {
+		bar.Abort(true)
+		bars.Wait()
+	}
+}
+
+func printRejects(w io.Writer, report starfold.LoadReport, file string) {
+	for _, line := range report.FirstRejects {
+		fmt.Fprintln(w, "Rejected", line)
+	}
+	if file != "" && report.Rejected > 0 {
+		fmt.Fprintf(w, "Wrote %s to %s\n", plural(report.Rejected, "rejected row"), file)
+	} else if more := report.Rejected - int64(len(report.FirstRejects)); more > 0 {
+		fmt.Fprintf(w, "Rejected %s more; --rejects FILE keeps them all\n", groupDigits(more))
+	}
+}
+
+func printLoadReport(w io.Writer, table string, report starfold.LoadReport, took time.Duration, explain bool) error {
+	summary := fmt.Sprintf("Loaded %s into %s in %s", plural(report.Loaded, "row"), table, took.Round(time.Millisecond))
+	if report.Commits > 1 {
+		summary += ", in " + plural(int64(report.Commits), "commit")
+	}
+	if report.Rejected > 0 {
+		summary += "; rejected " + groupDigits(report.Rejected)
+	}
+	fmt.Fprintln(w, summary)
+	columns := tabwriter.NewWriter(w, 0, 0, 3, ' ', 0)
+	for _, view := range report.Views {
+		cells := []string{view.Name, view.Action}
+		if view.Took > 0 {
+			cells = append(cells, fmt.Sprintf("%.1f ms", view.Took.Seconds()*1000))
+		}
+		if view.Detail != "" {
+			cells = append(cells, view.Detail)
+		}
+		fmt.Fprintln(columns, "  "+strings.Join(cells, "\t"))
+	}
+	if err := columns.Flush(); err != nil || !explain {
+		return err
+	}
+	drawn := strings.Join(report.Plan, "\n")
+	if drawn == "" {
+		drawn = "No aggregate was maintained."
+	}
+	_, err := fmt.Fprintf(w, "\n%s\n", drawn)
+	return err
+}
