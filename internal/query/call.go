@@ -1,57 +1,155 @@
 package query
 
 import (
+	"maps"
+	"slices"
 	"strconv"
 
 	"github.com/starfold/starfold/internal/sqlerr"
 )
 
-// NewCall types a scalar function or an operator by MySQL's rules, and makes its implicit conversions explicit.
-func NewCall(name string, args ...Expr) (Expr, error) { return nil, sqlerr.Unsupported("%s", name) }
-
-// NewAggregate types an aggregate function. The argument of SUM and AVG becomes an exact number or a double.
-func NewAggregate(name string, distinct bool, args ...Expr) (*Aggregate, error) {
-	return nil, sqlerr.Unsupported("%s", name)
+// typeRule says how a scalar function is typed. Its translation has the same name in package duck.
+type typeRule struct {
+	least, most int // operands
+	// bind converts the operands and builds the call, which may be to another function.
+	bind     func(name string, args []Expr) (Expr, error)
+	nulls    nullRule
+	synonyms []string
+	volatile bool // its operands do not fix its value
 }
 
-// Cast converts e to t as CAST does. It returns e itself if that is its type already.
-func Cast(e Expr, t Type) Expr {
-	if e.Type().Equal(t) {
-		return e
+// manyOperands is a typeRule's most when there is no limit.
+const manyOperands = int(^uint(0) >> 1)
+
+// nullRule says when a function gives NULL.
+type nullRule uint8
+
+const (
+	nullAnytime nullRule = iota
+	nullIfAny            // only when an operand is NULL
+	nullIfAll
+	nullNever
+)
+
+var (
+	typeRules        = map[string]typeRule{}
+	functionSynonyms = map[string]string{}
+)
+
+// The tables are filled here, once, because rules call NewCall.
+func init() {
+	for _, family := range []map[string]typeRule{
+		logicRules(), comparisonRules(), arithmeticRules(), mathRules(), stringRules(), dateRules(),
+	} {
+		for name, rule := range family {
+			typeRules[name] = rule
+			for _, synonym := range rule.synonyms {
+				functionSynonyms[synonym] = name
+			}
+		}
 	}
-	return &Call{Func: FuncCast, Args: []Expr{e}, T: t}
 }
 
-// CommonType is the type of a CASE or a UNION column whose branches are exprs.
-func CommonType(exprs ...Expr) (Type, error) { return Type{}, sqlerr.Unsupported("mixed types") }
-
-// Comparable converts exprs so that they compare with each other as in MySQL.
-func Comparable(exprs ...Expr) ([]Expr, error) { return nil, sqlerr.Unsupported("comparison") }
-
-// Int returns an integer literal.
-func Int(n int64) *Literal {
-	return &Literal{Value: Value{Text: strconv.FormatInt(n, 10)}, T: BigInt()}
+// Functions returns each scalar function's and operator's name, with its synonyms.
+func Functions() map[string][]string {
+	all := map[string][]string{}
+	for name := range maps.Keys(typeRules) {
+		all[name] = slices.Clone(typeRules[name].synonyms)
+	}
+	return all
 }
 
-// Text returns a string literal.
-func Text(s string) *Literal {
-	return &Literal{Value: Value{Text: s}, T: Type{Kind: KindString, Length: len([]rune(s)), Collation: DefaultCollation}}
+// NewCall types a scalar function or an operator by MySQL's rules, and makes its implicit conversions explicit.
+func NewCall(name string, args ...Expr) (Expr, error) {
+	if canonical, ok := functionSynonyms[name]; ok {
+		name = canonical
+	}
+	rule, ok := typeRules[name]
+	if !ok {
+		return nil, sqlerr.Unsupported("the function %s", name)
+	}
+	if len(args) < rule.least || len(args) > rule.most {
+		return nil, wrongOperandCount(name)
+	}
+	return rule.bind(name, slices.Clone(args))
 }
 
-// Null returns a NULL of type t.
-func Null(t Type) *Literal { return &Literal{Value: Value{Null: true}, T: t} }
+func wrongOperandCount(name string) error {
+	return sqlerr.New(sqlerr.WrongParameterCount, "Incorrect parameter count in the call to native function '%s'", name)
+}
+
+// returns binds a function of one result type. Each operand goes through its converter; the last one repeats.
+func returns(t Type, converters ...func(Expr) Expr) func(string, []Expr) (Expr, error) {
+	return func(name string, args []Expr) (Expr, error) {
+		return &Call{Func: name, Args: convertOperands(args, converters...), T: t}, nil
+	}
+}
+
+func convertOperands(args []Expr, converters ...func(Expr) Expr) []Expr {
+	if len(converters) > 0 {
+		for i, arg := range args {
+			args[i] = converters[min(i, len(converters)-1)](arg)
+		}
+	}
+	return args
+}
 
 // Nullable reports whether e can be NULL, given which columns can. It errs toward true.
-func Nullable(e Expr, column func(*Column) bool) bool { return true }
+func Nullable(e Expr, column func(*Column) bool) bool {
+	nullable := func(e Expr) bool { return Nullable(e, column) }
+	switch e := e.(type) {
+	case *Column:
+		return column(e)
+	case *Literal:
+		return e.Null
+	case *Aggregate:
+		return e.Func != AggCount
+	case *Subquery:
+		return e.Kind != SubqueryExists
+	case *Call:
+		switch nulls := typeRules[e.Func].nulls; {
+		case e.Func == FuncCase:
+			return slices.ContainsFunc(caseValues(e.Args), nullable)
+		case e.Func == FuncCast:
+			return castCanFail(e.Args[0].Type(), e.T) || nullable(e.Args[0])
+		case e.Func == FuncFromUTC || nulls == nullIfAny:
+			return slices.ContainsFunc(e.Args, nullable)
+		case nulls == nullIfAll:
+			return !slices.ContainsFunc(e.Args, func(arg Expr) bool { return !nullable(arg) })
+		case e.Func == FuncGrouping || nulls == nullNever:
+			return false
+		}
+	}
+	return true
+}
 
 // IsDeterministic reports whether e's operands fix its value: it holds no RAND() or the like.
-func IsDeterministic(e Expr) bool { return true }
+func IsDeterministic(e Expr) bool {
+	deterministic := true
+	Walk(e, func(e Expr) bool {
+		if call, ok := e.(*Call); ok && typeRules[call.Func].volatile {
+			deterministic = false
+		}
+		return deterministic
+	})
+	return deterministic
+}
 
-// Format prints e as MySQL text, for plans and messages.
-func Format(e Expr) string { return "" }
+// ConstantInt returns the value of an integer literal that is not NULL and fits.
+func ConstantInt(e Expr) (int64, bool) {
+	literal, ok := e.(*Literal)
+	if !ok || literal.Null || literal.T.Kind != KindInt {
+		return 0, false
+	}
+	n, err := strconv.ParseInt(literal.Text, 10, 64)
+	return n, err == nil
+}
 
-// String prints t as SHOW CREATE TABLE does, without its collation.
-func (t Type) String() string { return string(t.Kind) }
-
-// ParseTimeZone checks a time_zone setting and returns its canonical form.
-func ParseTimeZone(zone string) (string, error) { return zone, nil }
+// ConstantText returns the value of a string literal that is not NULL.
+func ConstantText(e Expr) (string, bool) {
+	literal, ok := e.(*Literal)
+	if !ok || literal.Null || !literal.T.IsText() {
+		return "", false
+	}
+	return literal.Text, true
+}

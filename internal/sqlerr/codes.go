@@ -49,6 +49,7 @@ const (
 	SubqueryRows          Code = 1242
 	OutOfRange            Code = 1264
 	DataTruncated         Code = 1265
+	CollationCharset      Code = 1253
 	CollationMix          Code = 1267
 	NotUpdatable          Code = 1288
 	ReadOnlyDatabase      Code = 1290
@@ -65,6 +66,7 @@ const (
 	TableChanged          Code = 1412
 	RowIsReferenced       Code = 1451
 	NoReferencedRow       Code = 1452
+	WrongTemporalValue    Code = 1525
 	NoPartitionForValue   Code = 1526
 	WrongParameterCount   Code = 1582
 	ValueOutOfRange       Code = 1690
@@ -101,6 +103,7 @@ var states = map[Code]string{
 	NotSupported:          "42000",
 	OperandColumns:        "21000",
 	SubqueryRows:          "21000",
+	CollationCharset:      "42000",
 	OutOfRange:            "22003",
 	DataTruncated:         "01000",
 	WrongValue:            "22007",

@@ -1,0 +1,50 @@
+package query
+
+import (
+	"slices"
+
+	"github.com/starfold/starfold/internal/sqlerr"
+)
+
+// sumDigits is the digits that MySQL adds to a sum's precision.
+const sumDigits = 22
+
+// NewAggregate types an aggregate function. The argument of SUM and AVG becomes an exact number or a double.
+func NewAggregate(name string, distinct bool, args ...Expr) (*Aggregate, error) {
+	a := &Aggregate{Func: name, Args: slices.Clone(args), Distinct: distinct}
+	switch name {
+	case AggCount:
+		if a.T = BigInt(); distinct && len(args) > 0 || !distinct && len(args) <= 1 {
+			return a, nil
+		}
+	case AggSum, AggAvg:
+		if len(args) == 1 {
+			a.Args[0], a.T = typeTotal(name, AsNumber(args[0]))
+			return a, nil
+		}
+	case AggMin, AggMax, AggAnyValue:
+		if len(args) == 1 {
+			if name != AggAnyValue && args[0].Type().IsText() {
+				a.Args[0] = asString(args[0])
+			}
+			a.Distinct, a.T = false, a.Args[0].Type()
+			return a, nil
+		}
+	default:
+		return nil, sqlerr.Unsupported("the aggregate function %s", name)
+	}
+	return nil, wrongOperandCount(name)
+}
+
+func typeTotal(name string, operand Expr) (Expr, Type) {
+	t := operand.Type()
+	switch {
+	case t.IsExact() && name == AggSum:
+		return operand, decimalOf(t.WholeDigits()+sumDigits, t.Scale)
+	case t.IsExact():
+		return operand, decimalOf(t.WholeDigits(), t.Scale+DivisionScale)
+	case name == AggSum:
+		return asDouble(operand), doubleOver([]Expr{operand}, 0)
+	}
+	return asDouble(operand), doubleOver([]Expr{operand}, DivisionScale)
+}

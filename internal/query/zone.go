@@ -1,0 +1,89 @@
+package query
+
+import (
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+	_ "time/tzdata" // so that named zones work on a machine without them
+
+	"github.com/starfold/starfold/internal/sqlerr"
+)
+
+var zoneOffsetPattern = regexp.MustCompile(`^([+-])(\d{1,2}):(\d{1,2})$`)
+
+// ZoneOffset returns the seconds east of UTC of a zone written as "+02:00". The empty zone is UTC.
+func ZoneOffset(zone string) (seconds int, ok bool) {
+	if zone == "" || zone == UTC {
+		return 0, true
+	}
+	parts := zoneOffsetPattern.FindStringSubmatch(zone)
+	if parts == nil {
+		return 0, false
+	}
+	hours, _ := strconv.Atoi(parts[2])
+	minutes, _ := strconv.Atoi(parts[3])
+	seconds = hours*3600 + minutes*60
+	if parts[1] == "-" {
+		seconds = -seconds
+	}
+	return seconds, minutes < 60 && seconds > -14*3600 && seconds <= 14*3600
+}
+
+// ParseTimeZone checks a time_zone setting and returns its canonical form. SYSTEM is UTC.
+func ParseTimeZone(zone string) (string, error) {
+	if strings.EqualFold(zone, "SYSTEM") || strings.EqualFold(zone, "UTC") {
+		return UTC, nil
+	}
+	if seconds, ok := ZoneOffset(zone); ok && zone != "" {
+		sign := '+'
+		if seconds < 0 {
+			sign, seconds = '-', -seconds
+		}
+		return fmt.Sprintf("%c%02d:%02d", sign, seconds/3600, seconds/60%60), nil
+	}
+	if _, err := time.LoadLocation(zone); err != nil || zone == "" || zone == "Local" {
+		return "", sqlerr.New(sqlerr.UnknownTimeZone, "Unknown or incorrect time zone: '%s'", zone)
+	}
+	return zone, nil
+}
+
+// namedZones caches locations, each of which costs a file read to load.
+var namedZones sync.Map
+
+// ZoneLocation returns the location of a zone that ParseTimeZone has accepted.
+func ZoneLocation(zone string) *time.Location {
+	if seconds, ok := ZoneOffset(zone); ok {
+		if seconds == 0 {
+			return time.UTC
+		}
+		return time.FixedZone(zone, seconds)
+	}
+	if cached, ok := namedZones.Load(zone); ok {
+		return cached.(*time.Location)
+	}
+	location, err := time.LoadLocation(zone)
+	if err != nil {
+		return time.UTC
+	}
+	namedZones.Store(zone, location)
+	return location
+}
+
+// ToUTC returns the instant at which zone's clocks show wall. Of two it gives the first. For a time that the clocks
+// skip it gives the moment of the jump, and false.
+func ToUTC(wall time.Time, zone string) (time.Time, bool) {
+	location := ZoneLocation(zone)
+	before := wall.Add(-36 * time.Hour).In(location)
+	for _, near := range []time.Time{before, wall.Add(36 * time.Hour).In(location)} {
+		_, offset := near.Zone()
+		instant := wall.Add(-time.Duration(offset) * time.Second)
+		if _, actual := instant.In(location).Zone(); actual == offset {
+			return instant, true
+		}
+	}
+	_, jump := before.ZoneBounds()
+	return jump.UTC(), false
+}
