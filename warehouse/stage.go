@@ -2,58 +2,222 @@ package warehouse
 
 import (
 	"context"
+	"fmt"
+	"slices"
 
 	"github.com/starfold/starfold/internal/duck"
 	"github.com/starfold/starfold/internal/query"
 	"github.com/starfold/starfold/internal/sqlerr"
 )
 
+// maxWarnings is how many warnings a statement keeps: MySQL's default max_error_count.
+const maxWarnings = 1024
+
 // Staged is a change that has passed every check and is not yet applied.
+// It must be applied, if at all, before anything else changes its transaction.
 type Staged struct {
 	Delta        Delta
-	Affected     int64 // as MySQL counts
-	LastInsertID uint64
+	Affected     int64  // as MySQL counts
+	LastInsertID uint64 // the first AUTO_INCREMENT value generated and stored, or 0
 	Warnings     []sqlerr.Warning
-	// Rejected lists the rows of a tolerant Batch that were left out, as columns seq and reason.
+	// Rejected lists the rows of a tolerant Batch that were left out, as columns seq, reason and code.
 	Rejected duck.Bag
-}
 
-// Apply changes the tables and calls m. An error aborts the transaction.
-func (s *Staged) Apply(ctx context.Context, m Maintainer) error { return errPending }
+	txn     *Txn
+	changes []*change
+	target  *query.Table
+	nextID  uint64   // the target's AUTO_INCREMENT counter afterwards, or 0 to leave it
+	dropped []string // the target's partitions that go with their rows
+}
 
 // Stage checks an Insert, an Update, a Delete, a Truncate or an AlterTable that empties partitions.
 func (t *Txn) Stage(ctx context.Context, statement query.Statement, env query.Env) (*Staged, error) {
-	return nil, errPending
+	if err := t.checkWriter(); err != nil {
+		return nil, err
+	}
+	s := t.newStager(env)
+	switch statement := statement.(type) {
+	case *query.Insert:
+		return s.insert(ctx, statement)
+	case *query.Update:
+		return s.update(ctx, statement)
+	case *query.Delete:
+		return s.delete(ctx, statement)
+	case *query.Truncate:
+		return s.truncate(statement)
+	case *query.AlterTable:
+		return s.emptyPartitions(ctx, statement)
+	}
+	return nil, sqlerr.Unsupported("a plan for a statement that changes no rows")
 }
 
-// Mode is how a Batch meets the rows that its table has.
-type Mode uint8
-
-// The modes of a Batch.
-const (
-	Append  Mode = iota // a repeated key is a fault
-	Upsert              // the last row with a key wins; columns not given keep their values
-	Replace             // the batch becomes the table's contents
-)
-
-// Batch is a bulk write of rows that have their columns' types. NOT NULL and all the constraints are yet to be checked.
-type Batch struct {
-	Table   *query.Table
-	Columns []int // those given; the rest take their defaults
-	// Rows has the given columns, under the table's names for them, and a BIGINT seq that orders the rows.
-	Rows duck.Bag
-	Mode Mode
-	// Tolerant leaves out the rows that break a constraint, where otherwise the first of them is the error.
-	Tolerant bool
+// Apply changes the tables and calls m. An error aborts the transaction.
+func (s *Staged) Apply(ctx context.Context, m Maintainer) error {
+	err := s.apply(ctx, m)
+	if err != nil {
+		s.txn.Duck().Abort()
+	}
+	return err
 }
 
-// StageBatch checks a batch.
-func (t *Txn) StageBatch(ctx context.Context, batch Batch, env query.Env) (*Staged, error) {
-	return nil, errPending
+func (s *Staged) apply(ctx context.Context, m Maintainer) error {
+	if s.nextID != 0 {
+		s.txn.setAutoIncrement(s.target.Storage, s.nextID)
+	}
+	for _, c := range s.changes {
+		for _, sql := range c.statements() {
+			if _, err := s.txn.Duck().Exec(ctx, sql); err != nil {
+				return err
+			}
+		}
+		s.txn.Changed(c.table.Storage, s.txn.Stats(c.table.Storage).Rows-c.removed.Count+c.added.Count)
+	}
+	if len(s.Delta) > 0 {
+		if err := m.Maintain(ctx, s.txn, s.Delta); err != nil {
+			return err
+		}
+	}
+	if len(s.dropped) == 0 {
+		return nil
+	}
+	// Last, so that the maintainer finds in the schema the very table that the delta names.
+	_, err := s.txn.dropPartitions(s.target, s.dropped)
+	return err
+}
+
+// stager works out and checks one statement's change. It writes only temporary tables.
+type stager struct {
+	txn      *Txn
+	env      query.Env
+	printer  duck.Printer
+	warnings []sqlerr.Warning
+	// bulk is set for a load, whose messages can say more than MySQL's do.
+	bulk bool
+}
+
+func (t *Txn) newStager(env query.Env) *stager {
+	if env.Sources == nil {
+		// Clear of the ids of a statement that was bound with Sources of its own.
+		env.Sources = query.SourcesAfter(1 << 24)
+	}
+	if env.TimeZone == "" {
+		env.TimeZone = query.UTC
+	}
+	return &stager{txn: t, env: env}
+}
+
+func (s *stager) newScan(table *query.Table) *query.Scan {
+	return &query.Scan{ID: s.env.Sources.Next(), Alias: table.Name.Name, Table: table}
+}
+
+func (s *stager) temp(ctx context.Context, sql string) (duck.Bag, error) {
+	if err := s.printer.Err(); err != nil {
+		return duck.Bag{}, err
+	}
+	return s.txn.Duck().Temp(ctx, sql)
+}
+
+func (s *stager) ints(ctx context.Context, sql string) ([]int64, error) {
+	if err := s.printer.Err(); err != nil {
+		return nil, err
+	}
+	return s.txn.Duck().Ints(ctx, sql)
+}
+
+// eachRow passes a query's rows to visit until it returns false.
+func (s *stager) eachRow(ctx context.Context, sql string, types []query.Type, visit func([]query.Value) bool) error {
+	if err := s.printer.Err(); err != nil {
+		return err
+	}
+	rows, err := s.txn.Duck().Query(ctx, sql, types)
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	for {
+		row, err := rows.Next()
+		if err != nil {
+			return ignoreEOF(err)
+		}
+		if !visit(row) {
+			return nil
+		}
+	}
+}
+
+// warn turns the violations that IGNORE passed over into warnings.
+func (s *stager) warn(violations []violation) {
+	slices.SortStableFunc(violations, bySeq)
+	for _, v := range violations[:min(len(violations), maxWarnings-len(s.warnings))] {
+		e := sqlerr.From(v.err)
+		s.warnings = append(s.warnings, sqlerr.Warning{Code: e.Code, Message: e.Message})
+	}
+}
+
+// staged wraps up a checked set of changes.
+func (s *stager) staged(set *changeSet, affected int64) *Staged {
+	staged := &Staged{Affected: affected, Warnings: s.warnings, txn: s.txn, target: set.root.table}
+	for _, c := range set.changes {
+		if c.removed.Count+c.added.Count > 0 {
+			staged.changes = append(staged.changes, c)
+			staged.Delta = append(staged.Delta, c.delta())
+		}
+	}
+	return staged
 }
 
 // Fill is the fast path into an empty table: it stores the rows of a SELECT of all its columns, checks them where they
-// lie and calls m. It returns their count. An error aborts the transaction; StageBatch can then name the rows at fault.
+// lie and calls m. It returns their count. It generates no AUTO_INCREMENT values: NULL or 0 there is error 1048.
+// An error aborts the transaction; StageBatch can then name the rows at fault.
 func (t *Txn) Fill(ctx context.Context, table *query.Table, sql string, env query.Env, m Maintainer) (int64, error) {
-	return 0, errPending
+	if err := t.checkWriter(); err != nil {
+		return 0, err
+	}
+	count, err := t.newStager(env).fill(ctx, table, sql, m)
+	if err != nil {
+		t.Duck().Abort()
+		return 0, err
+	}
+	return count, nil
+}
+
+func (s *stager) fill(ctx context.Context, table *query.Table, sql string, m Maintainer) (int64, error) {
+	if s.txn.Stats(table.Storage).Rows != 0 {
+		return 0, fmt.Errorf("cannot fill %s, which has rows", table.Name)
+	}
+	stored := duck.Ident(table.Storage)
+	count, err := s.txn.Duck().Exec(ctx, "INSERT INTO "+stored+" "+sql)
+	if err != nil || count == 0 {
+		return 0, err
+	}
+	s.txn.Changed(table.Storage, count)
+	s.bulk = true
+	if err := s.checkStored(ctx, table); err != nil {
+		return 0, err
+	}
+	if column := autoColumn(table); column >= 0 {
+		found, err := s.surveyIDs(ctx, stored, column)
+		if err != nil {
+			return 0, err
+		}
+		if found.wanted > 0 {
+			return 0, nullError(table.Columns[column])
+		}
+		s.txn.setAutoIncrement(table.Storage, counterPast(s.txn.autoIncrement(table.Storage), found.highest))
+	}
+	return count, m.Maintain(ctx, s.txn, Delta{{Table: table, Added: duck.Bag{From: stored, Count: count}}})
+}
+
+// checkTable verifies all of a table's constraints on its stored rows.
+func (t *Txn) checkTable(ctx context.Context, table *query.Table, env query.Env) error {
+	return t.newStager(env).checkStored(ctx, table)
+}
+
+func (s *stager) checkStored(ctx context.Context, table *query.Table) error {
+	rows := duck.Bag{
+		From:  "(SELECT rowid AS seq, rowid AS rid, * FROM " + duck.Ident(table.Storage) + ")",
+		Count: s.txn.Stats(table.Storage).Rows,
+	}
+	c := &change{table: table, added: rows, cleared: true, mayHoldNulls: true}
+	return withoutRow(s.enforce(ctx, &changeSet{root: c, changes: []*change{c}}))
 }

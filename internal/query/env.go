@@ -11,6 +11,8 @@ type Env struct {
 	Database string
 	TimeZone string // "+02:00" or "Europe/Paris"; empty is UTC
 	Now      time.Time
+	// KeepsZero stores an explicit 0 in an AUTO_INCREMENT column, as sql_mode NO_AUTO_VALUE_ON_ZERO does.
+	KeepsZero bool
 	// Sources numbers the statement's tables. Later passes draw on it too. Binding starts one when it is nil.
 	Sources *Sources
 	// Variable reads a variable. LAST_INSERT_ID() and its like read the system variable of their name.

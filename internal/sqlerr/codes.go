@@ -70,6 +70,7 @@ const (
 	NoPartitionForValue   Code = 1526
 	WrongParameterCount   Code = 1582
 	ValueOutOfRange       Code = 1690
+	TruncateReferenced    Code = 1701
 	ReadOnlyTransaction   Code = 1792
 	CheckViolated         Code = 3819
 )
@@ -115,6 +116,7 @@ var states = map[Code]string{
 	NoReferencedRow:       "23000",
 	WrongParameterCount:   "42000",
 	ValueOutOfRange:       "22003",
+	TruncateReferenced:    "42000",
 	ReadOnlyTransaction:   "25006",
 	OutOfMemory:           "HY001",
 }

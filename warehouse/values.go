@@ -1,0 +1,216 @@
+package warehouse
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/samber/lo"
+
+	"github.com/starfold/starfold/internal/duck"
+	"github.com/starfold/starfold/internal/query"
+	"github.com/starfold/starfold/internal/sqlerr"
+)
+
+// cellsPerQuery bounds the expressions of a VALUES list that one query evaluates, which keeps the work linear.
+const cellsPerQuery = 200
+
+// proposeValues converts a VALUES list, a column at a time. Literals are converted in Go, and the rest by DuckDB.
+func (s *stager) proposeValues(ctx context.Context, in *query.Insert, p *proposal) error {
+	table := in.Target.Table
+	width := len(table.Columns)
+	v := &valueList{stager: s, in: in, rows: make([][]query.Value, len(in.Rows))}
+	for r := range v.rows {
+		// The last value is seq.
+		v.rows[r] = append(slices.Repeat([]query.Value{{Null: true}}, width+1)[:width], intValue(int64(r+1)))
+	}
+	for n, column := range slices.Concat(in.Columns, omittedColumns(table, in.Columns)) {
+		if err := v.fillColumn(ctx, n, column); err != nil {
+			return err
+		}
+	}
+	p.faults = v.faults
+	if column := autoColumn(table); column >= 0 {
+		p.asks = slices.ContainsFunc(v.rows, func(row []query.Value) bool { return s.asksForID(row[column]) })
+		// Otherwise the numbers depend on which rows are stored.
+		if len(in.OnDuplicate) == 0 && !in.Ignore {
+			p.ids, p.numbered = s.numberValues(table, v.rows, p.ids), true
+		}
+	}
+
+	types := append(typesOf(table, allColumns(table)), query.BigInt())
+	if len(v.rows) == 1 {
+		p.only = lo.Map(allColumns(table), func(i, _ int) string { return s.printer.Inline(v.rows[0][i], types[i]) })
+		outputs := commas(allColumns(table), func(i int) string { return p.only[i] + " AS " + duck.ColumnName(i) })
+		p.rows = duck.Bag{From: "(SELECT 1::BIGINT AS seq, " + outputs + ")", Count: 1}
+		return s.printer.Err()
+	}
+	rows, err := s.txn.Duck().TempRows(ctx, types, v.rows)
+	p.rows = duck.Bag{From: fmt.Sprintf("(SELECT c%d AS seq, %s FROM %s)", width, allFields("c", table), rows.From), Count: rows.Count}
+	return err
+}
+
+// valueList is a VALUES list on its way to stored values.
+type valueList struct {
+	*stager
+	in     *query.Insert
+	rows   [][]query.Value
+	filled []int // the columns done so far
+	faults []violation
+}
+
+// cell is an expression whose value goes in one column of some rows.
+type cell struct {
+	value   query.Expr
+	rows    []int
+	missing bool // it stands for a default that the column does not have
+}
+
+// fillColumn fills a column, which is the nth of those given or, beyond them, is omitted.
+func (v *valueList) fillColumn(ctx context.Context, n, column int) error {
+	var hard []cell
+	var defaulted []int
+	add := func(c cell) {
+		if !v.convert(column, c) {
+			hard = append(hard, c)
+		}
+	}
+	for r, row := range v.in.Rows {
+		if n >= len(row) || row[n] == nil {
+			defaulted = append(defaulted, r)
+			continue
+		}
+		value, err := v.inRow(row[n], r)
+		if err != nil {
+			return err
+		}
+		add(cell{value: value, rows: []int{r}})
+	}
+	if len(defaulted) > 0 {
+		value, missing, err := v.defaultOf(v.in.Target, column)
+		if err != nil {
+			return err
+		}
+		if query.IsDeterministic(value) && len(query.Columns(value)) == 0 {
+			add(cell{value: value, rows: defaulted, missing: missing})
+			defaulted = nil
+		}
+		for _, r := range defaulted {
+			own, err := v.inRow(value, r)
+			if err != nil {
+				return err
+			}
+			add(cell{value: own, rows: []int{r}})
+		}
+	}
+	for cells := range slices.Chunk(hard, cellsPerQuery) {
+		if err := v.evaluate(ctx, column, cells); err != nil {
+			return err
+		}
+	}
+	v.filled = append(v.filled, column)
+	return nil
+}
+
+// inRow replaces the target's columns in value by what row r has so far: a column not yet filled has its default.
+func (v *valueList) inRow(value query.Expr, r int) (query.Expr, error) {
+	if _, ok := value.(*query.Literal); ok {
+		return value, nil
+	}
+	var failed error
+	value = query.Rewrite(value, func(part query.Expr) query.Expr {
+		c, ok := part.(*query.Column)
+		if !ok || c.Source != v.in.Target.ID {
+			return nil
+		}
+		if slices.Contains(v.filled, c.Index) {
+			return &query.Literal{Value: v.rows[r][c.Index], T: c.T}
+		}
+		fallback, missing, err := v.defaultOf(v.in.Target, c.Index)
+		if err == nil && (missing || len(query.Columns(fallback)) > 0) {
+			err = sqlerr.Unsupported("reading column '%s' before it is given a value", c.Name)
+		}
+		if err != nil {
+			failed = err
+			return part
+		}
+		return query.Cast(fallback, c.T)
+	})
+	return value, failed
+}
+
+// convert stores a literal, and reports whether the cell was one.
+func (v *valueList) convert(column int, c cell) bool {
+	literal, ok := c.value.(*query.Literal)
+	if !ok {
+		return false
+	}
+	value, fault := query.AssignValue(literal.Value, literal.T, v.in.Target.Table.Columns[column].Type, v.env.TimeZone)
+	v.put(column, c, value, fault, literal.Text)
+	return true
+}
+
+// evaluate has DuckDB work out and convert cells, in one row. The inner query holds what must be evaluated only once.
+func (v *valueList) evaluate(ctx context.Context, column int, cells []cell) error {
+	t := v.in.Target.Table.Columns[column].Type
+	scan := v.newScan(v.in.Target.Table)
+	once := []string{"1"}
+	spill := func(part query.Expr) query.Expr {
+		once = append(once, v.printer.Value(part)+" AS "+duck.ColumnName(len(once)))
+		return &query.Column{Source: scan.ID, Index: len(once) - 1, T: part.Type()}
+	}
+	var outputs []string
+	var types []query.Type
+	for n, c := range cells {
+		value := c.value
+		if mustRunOnce(value) {
+			value = spill(value)
+		}
+		stored := v.printer.Store(value, t, v.env.TimeZone)
+		fetched := t
+		if t.Kind == query.KindFloat {
+			// FLOAT's text has too few digits to come back from.
+			stored.Value, fetched = "CAST("+stored.Value+" AS DOUBLE)", query.Double()
+		}
+		outputs = append(outputs, stored.Value, faultColumns(n, stored.Fault, v.printer.Value(value)))
+		types = append(types, fetched, query.BigInt(), value.Type())
+	}
+	sql := fmt.Sprintf("SELECT %s FROM (SELECT %s) %s", strings.Join(outputs, ", "), strings.Join(once, ", "), duck.Alias(scan.ID))
+	return v.eachRow(ctx, sql, types, func(row []query.Value) bool {
+		for n, c := range cells {
+			v.put(column, c, row[3*n], sqlerr.Code(intOf(row[3*n+1])), row[3*n+2].Text)
+		}
+		return false
+	})
+}
+
+func mustRunOnce(value query.Expr) bool {
+	found := !query.IsDeterministic(value)
+	query.Walk(value, func(part query.Expr) bool {
+		_, isQuery := part.(*query.Subquery)
+		found = found || isQuery
+		return !found
+	})
+	return found
+}
+
+// put stores a cell's value. code is the fault met while converting it from the text original, or 0.
+func (v *valueList) put(index int, c cell, value query.Value, code sqlerr.Code, original string) {
+	column := v.in.Target.Table.Columns[index]
+	if value.Null && column.NotNull && !column.AutoIncrement {
+		if code == 0 {
+			code = sqlerr.BadNull
+		}
+		if zero, ok := zeroOf(column.Type); ok {
+			value = zero
+		}
+	}
+	for _, r := range c.rows {
+		v.rows[r][index] = value
+	}
+	if code != 0 {
+		seq := int64(c.rows[0] + 1)
+		v.faults = append(v.faults, violation{seq, storeError(code, column, c.missing, original, seq)})
+	}
+}
