@@ -8,6 +8,8 @@ type Printer struct {
 	err error
 	// computed, if set, returns the SQL of an expression that an inner query has already worked out, or "".
 	computed func(query.Expr) string
+	// layers counts the sub-selects that the printer has added of its own, to name them.
+	layers int
 }
 
 // Err returns the first refusal.

@@ -1,14 +1,229 @@
 package duck
 
-import "github.com/starfold/starfold/internal/query"
+import (
+	"slices"
+	"strconv"
+	"strings"
 
-// Query prints a query.
-func (p *Printer) Query(q query.Query) string { return p.fail(errPending) }
+	"github.com/starfold/starfold/internal/query"
+	"github.com/starfold/starfold/internal/sqlerr"
+)
 
-// Relation prints an item of FROM.
-func (p *Printer) Relation(r query.Relation) string { return p.fail(errPending) }
+// Query prints a query. Its columns are called c0, c1, ...
+func (p *Printer) Query(q query.Query) string {
+	switch q := q.(type) {
+	case *query.SetOp:
+		return p.setOp(q)
+	case *query.Select:
+		if !q.Grouped && q.Distinct && hasCollatedField(q) {
+			q = distinctAsGroups(q)
+		}
+		if q.Grouped {
+			return p.groupedSelect(q)
+		}
+		head, tail := p.selectEnds(q)
+		return head + p.fromWhere(q.From, query.And(q.Where, q.Having)) + tail
+	}
+	return p.fail(sqlerr.Unsupported("a query of type %T", q))
+}
+
+func hasCollatedField(q query.Query) bool {
+	return slices.ContainsFunc(q.Fields(), func(f query.Field) bool { return f.Type.IsCollated() })
+}
+
+// distinctAsGroups turns DISTINCT into GROUP BY, which works out a sort key for each spelling and not for each row.
+func distinctAsGroups(s *query.Select) *query.Select {
+	grouped := *s
+	grouped.Grouped, grouped.Distinct, grouped.Where, grouped.Having = true, false, query.And(s.Where, s.Having), nil
+	for _, out := range s.Outputs {
+		grouped.GroupBy = append(grouped.GroupBy, out.Expr)
+	}
+	return &grouped
+}
+
+func (p *Printer) fromWhere(from query.Relation, where query.Expr) string {
+	sql := ""
+	if from != nil {
+		sql = " FROM " + p.Relation(from)
+	}
+	if where != nil {
+		sql += " WHERE " + p.Condition(where)
+	}
+	return sql
+}
+
+// selectEnds prints what stands around the clauses that yield the rows of s: its select list, then ORDER BY and LIMIT.
+func (p *Printer) selectEnds(s *query.Select) (head, tail string) {
+	outputs, distinctKeys := make([]string, len(s.Outputs)), []string(nil)
+	for i, out := range s.Outputs {
+		value := p.Value(out.Expr)
+		outputs[i] = value + " AS " + ColumnName(i)
+		if s.Distinct && !isFixed(out.Expr) {
+			distinctKeys = append(distinctKeys, EqualityKey(value, out.Expr.Type()))
+		}
+	}
+	head = "SELECT "
+	if len(distinctKeys) > 0 && hasCollatedField(s) {
+		head += "DISTINCT ON (" + strings.Join(distinctKeys, ", ") + ") "
+	} else if s.Distinct {
+		head += "DISTINCT "
+	}
+	if slices.ContainsFunc(s.OrderBy, func(key query.Order) bool { return !isFixed(key.Expr) }) {
+		tail = " ORDER BY " + p.OrderBy(s.OrderBy)
+	}
+	return head + strings.Join(outputs, ", "), tail + limitClause(s.Limit)
+}
+
+// isFixed reports whether e has one value for the whole statement. DuckDB would take some of these for ordinals.
+func isFixed(e query.Expr) bool {
+	fixed := true
+	query.Walk(e, func(e query.Expr) bool {
+		switch e.(type) {
+		case *query.Column, *query.Aggregate, *query.Subquery:
+			fixed = false
+		}
+		return fixed
+	})
+	return fixed && query.IsDeterministic(e)
+}
+
+// mostRows is more rows than any table has, and few enough for DuckDB to add a limit to an offset.
+const mostRows = 1 << 60
+
+func limitClause(limit *query.Limit) string {
+	sql := ""
+	if limit != nil && limit.Count < mostRows {
+		sql = " LIMIT " + strconv.FormatUint(limit.Count, 10)
+	}
+	if limit != nil && limit.Offset > 0 {
+		sql += " OFFSET " + strconv.FormatUint(min(limit.Offset, mostRows), 10)
+	}
+	return sql
+}
 
 // OrderBy prints sort keys, without the words ORDER BY.
-func (p *Printer) OrderBy(keys []query.Order) string { return p.fail(errPending) }
+func (p *Printer) OrderBy(keys []query.Order) string {
+	var printed []string
+	for _, key := range keys {
+		if isFixed(key.Expr) {
+			continue
+		}
+		direction := " NULLS FIRST"
+		if key.Descending {
+			direction = " DESC NULLS LAST"
+		}
+		printed = append(printed, SortKey(p.Value(key.Expr), key.Expr.Type())+direction)
+	}
+	if printed == nil {
+		return "(SELECT NULL)"
+	}
+	return strings.Join(printed, ", ")
+}
 
-func (p *Printer) subquery(s *query.Subquery) string { return p.fail(errPending) }
+// Relation prints an item of FROM.
+func (p *Printer) Relation(r query.Relation) string {
+	switch r := r.(type) {
+	case *query.Scan:
+		return Ident(r.Table.Storage) + " AS " + Alias(r.ID)
+	case *query.Derived:
+		return "(" + p.Query(r.Query) + ") AS " + Alias(r.ID)
+	case *query.Join:
+		left, right := p.Relation(r.Left), p.Relation(r.Right)
+		if _, nested := r.Right.(*query.Join); nested {
+			right = "(" + right + ")"
+		}
+		switch {
+		case r.Outer:
+			return left + " LEFT JOIN " + right + " ON " + p.Condition(r.On)
+		case r.On == nil:
+			return left + " CROSS JOIN " + right
+		}
+		return left + " JOIN " + right + " ON " + p.Condition(r.On)
+	}
+	return p.fail(sqlerr.Unsupported("a table of type %T", r))
+}
+
+// layerName names a sub-select of the printer's own.
+func (p *Printer) layerName() string {
+	p.layers++
+	return "q" + strconv.Itoa(p.layers)
+}
+
+// subquery prints a scalar sub-select as a value of its type, and any other as a BOOLEAN.
+func (p *Printer) subquery(s *query.Subquery) string {
+	rows := "(" + p.Query(s.Query) + ")"
+	switch s.Kind {
+	case query.SubqueryScalar:
+		return rows
+	case query.SubqueryExists:
+		return "(EXISTS " + rows + ")"
+	}
+	key, name, fields := SortKey, p.layerName(), s.Query.Fields()
+	if s.Compare == query.FuncEqual || s.Compare == query.FuncNotEqual {
+		key = EqualityKey
+	}
+	left, right := make([]string, len(fields)), make([]string, len(fields))
+	for i, field := range fields {
+		left[i], right[i] = key(p.Value(s.Left[i]), s.Left[i].Type()), key(name+"."+ColumnName(i), field.Type)
+	}
+	from := " FROM " + rows + " AS " + name
+	if len(fields) == 1 {
+		return "(" + left[0] + " " + s.Compare + " ANY (SELECT " + right[0] + from + "))"
+	}
+	return rowIn(left, right, from)
+}
+
+// rowIn spells out IN for rows, since DuckDB's own takes NULLs in a row for equal. The search for an unknown match
+// cannot use a hash join, so it is confined to the rows that hold a NULL.
+func rowIn(left, right []string, from string) string {
+	pairs := make([]string, len(left))
+	for i := range left {
+		pairs[i] = left[i] + " = " + right[i]
+	}
+	equal := strings.Join(pairs, " AND ")
+	exists := func(condition string) string { return "EXISTS (SELECT 1" + from + " WHERE " + condition + ")" }
+	unknown := func(row []string) string {
+		return exists("(" + strings.Join(row, " IS NULL OR ") + " IS NULL) AND (" + equal + ") IS NULL")
+	}
+	return "(CASE WHEN " + exists(equal) + " THEN true WHEN " + unknown(left) + " OR " + unknown(right) + " THEN NULL ELSE false END)"
+}
+
+func (p *Printer) setOp(s *query.SetOp) string {
+	inputs := make([]string, len(s.Inputs))
+	for i, input := range s.Inputs {
+		inputs[i] = "(" + p.Query(input) + ")"
+	}
+	if s.Kind == query.Union && s.All || !hasCollatedField(s) {
+		operator := " " + string(s.Kind) + " "
+		if s.All {
+			operator += "ALL "
+		}
+		return strings.Join(inputs, operator)
+	}
+	var keys []string
+	for i, field := range s.Fields() {
+		keys = append(keys, EqualityKey(ColumnName(i), field.Type))
+	}
+	if s.Kind == query.Union {
+		return "SELECT DISTINCT ON (" + strings.Join(keys, ", ") + ") * FROM (" + strings.Join(inputs, " UNION ") + ")"
+	}
+	sql := inputs[0]
+	for _, right := range inputs[1:] {
+		sql = collatedSetOp(s, "("+sql+")", right, strings.Join(keys, ", "))
+	}
+	return sql
+}
+
+// collatedSetOp prints INTERSECT or EXCEPT by numbering the equal rows of the left side and counting those of the right.
+func collatedSetOp(s *query.SetOp, left, right, keys string) string {
+	number, matches := "row_number() OVER (PARTITION BY "+keys+", side)", "sum(side) OVER (PARTITION BY "+keys+")"
+	keep := number + " <= " + matches
+	if s.Kind == query.Except {
+		keep = number + " > " + matches
+	}
+	if !s.All {
+		keep += " AND " + number + " = 1"
+	}
+	return "SELECT * EXCLUDE (side) FROM (SELECT *, 0 AS side FROM " + left + " UNION ALL SELECT *, 1 FROM " + right +
+		") QUALIFY side = 0 AND " + keep
+}

@@ -1,13 +1,34 @@
 package query
 
 import (
-	"io"
+	"errors"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/pingcap/tidb/pkg/parser"
+	"github.com/pingcap/tidb/pkg/parser/ast"
+	"github.com/pingcap/tidb/pkg/parser/terror"
+	_ "github.com/pingcap/tidb/pkg/parser/test_driver" // the parser's literals
 
 	"github.com/starfold/starfold/internal/sqlerr"
 )
 
-// Parsed is one statement, parsed and not yet bound.
-type Parsed struct{}
+// decimalDigits is a decimal literal as written. It replaces the driver's decimal, which panics on long ones.
+type decimalDigits string
+
+func init() {
+	ast.NewDecimal = func(digits string) (any, error) { return decimalDigits(digits), nil }
+}
+
+var parsers = sync.Pool{New: func() any { return parser.New() }}
+
+// Parsed is one statement, parsed and not yet bound. It may be bound many times, and concurrently.
+type Parsed struct {
+	effect Effect
+	bind   func(*binder) Statement
+}
 
 // Effect is what a statement needs before it is bound.
 type Effect uint8
@@ -21,27 +42,104 @@ const (
 )
 
 // Parse parses one statement.
-func Parse(sql string) (*Parsed, error) { return nil, sqlerr.Unsupported("parsing") }
-
-// Effect returns what the statement needs.
-func (p *Parsed) Effect() Effect { return Reads }
-
-// Bind resolves the statement's names and types.
-func (p *Parsed) Bind(env Env) (Statement, error) { return nil, sqlerr.Unsupported("binding") }
-
-// BindRowExpr binds a MySQL expression over one row of scan, which is nil for a constant.
-func BindRowExpr(sql string, scan *Scan, env Env) (Expr, error) {
-	return nil, sqlerr.Unsupported("binding")
+func Parse(sql string) (_ *Parsed, err error) {
+	defer catch(&err)
+	if strings.Trim(sql, "; \t\r\n") == "" {
+		return nil, sqlerr.New(sqlerr.EmptyQuery, "Query was empty")
+	}
+	return parseStatement(openVersionComments(sql)), nil
 }
 
-// Script splits a stream of MySQL text into statements.
-type Script struct{}
+// Effect returns what the statement needs.
+func (p *Parsed) Effect() Effect { return p.effect }
 
-// NewScript reads statements from r.
-func NewScript(r io.Reader) *Script { return &Script{} }
+// Bind resolves the statement's names and types.
+func (p *Parsed) Bind(env Env) (_ Statement, err error) {
+	defer catch(&err)
+	return p.bind(newBinder(env)), nil
+}
 
-// Next returns the next statement, without its delimiter, and the line on which it starts; io.EOF after the last.
-func (s *Script) Next() (sql string, line int, err error) { return "", 0, io.EOF }
+func parseStatement(sql string) *Parsed {
+	if own := parseOwn(newCursor(sql, 0)); own != nil {
+		return own
+	}
+	text := adapt(sql)
+	node := parseMySQL(text.sql)
+	return &Parsed{effect: effectOf(node), bind: func(b *binder) Statement { return b.statement(node, text) }}
+}
 
-// IsComplete reports whether text ends in a delimiter, outside any quote or comment.
-func IsComplete(text string) bool { return false }
+func effectOf(node ast.StmtNode) Effect {
+	switch node.(type) {
+	case *ast.InsertStmt, *ast.UpdateStmt, *ast.DeleteStmt:
+		return Writes
+	case *ast.BeginStmt, *ast.CommitStmt, *ast.RollbackStmt:
+		return Controls
+	case ast.DDLNode:
+		return Defines
+	}
+	return Reads
+}
+
+func parseMySQL(sql string) ast.StmtNode {
+	checkNesting(sql)
+	p := parsers.Get().(*parser.Parser)
+	nodes, _, err := p.ParseSQL(sql)
+	if err != nil {
+		// A parser that failed may keep state, so it is not reused.
+		raise(parseError(sql, err))
+	}
+	defer parsers.Put(p)
+	switch len(nodes) {
+	case 0:
+		raiseCode(sqlerr.EmptyQuery, "Query was empty")
+	case 1:
+	default:
+		raise(syntaxErrorNear(strings.TrimSpace(nodes[1].OriginalText()), 1))
+	}
+	return nodes[0]
+}
+
+// maxOperators bounds the height of a syntax tree, which the parser walks recursively: a stack overflow is fatal.
+const maxOperators = 200_000
+
+func checkNesting(sql string) {
+	if len(sql) <= maxOperators {
+		return
+	}
+	// height counts the tokens of the list items that enclose the cursor.
+	height, enclosing := 0, []int{0}
+	for c := newCursor(sql, 0); c.kind != tokenEnd; c.take() {
+		switch height++; {
+		case height > maxOperators:
+			raise(errTooDeep())
+		case c.is("("):
+			enclosing = append(enclosing, height)
+		case c.is(","):
+			height = enclosing[len(enclosing)-1]
+		case c.is(")") && len(enclosing) > 1:
+			height, enclosing = enclosing[len(enclosing)-1], enclosing[:len(enclosing)-1]
+		}
+	}
+}
+
+func errTooDeep() error { return sqlerr.New(sqlerr.TooDeep, "The statement is nested too deeply") }
+
+var parserPosition = regexp.MustCompile(`(?s)^line (\d+) column \d+ near "(.*)"`)
+
+func parseError(sql string, err error) error {
+	if coded, ok := errors.AsType[*terror.Error](err); ok && sqlerr.Code(coded.Code()) != sqlerr.Syntax && coded.Code() != genericSyntaxCode {
+		return sqlerr.New(sqlerr.Code(coded.Code()), "%s", coded.GetMsg())
+	}
+	at := parserPosition.FindStringSubmatch(err.Error())
+	if at == nil {
+		return sqlerr.New(sqlerr.Syntax, "You have an error in your SQL syntax: %v", err)
+	}
+	if construct := unparsedConstruct(sql, at[2]); construct != "" {
+		return sqlerr.Unsupported("%s", construct)
+	}
+	line, _ := strconv.Atoi(at[1])
+	return syntaxErrorNear(at[2], line)
+}
+
+// genericSyntaxCode is the parser's code for a syntax error that it finds outside its grammar.
+const genericSyntaxCode = 1149

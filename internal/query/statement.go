@@ -78,6 +78,8 @@ type Use struct {
 type Set struct {
 	isStatement
 	Settings []Setting
+	// NextTransaction marks SET TRANSACTION without SESSION or GLOBAL, which lasts for one transaction.
+	NextTransaction bool
 }
 
 // Setting gives one variable a value. A bare word, such as ON, arrives as a string.

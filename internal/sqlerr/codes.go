@@ -2,77 +2,117 @@ package sqlerr
 
 // The MySQL error numbers that Starfold raises.
 const (
-	FileNotFound          Code = 29
-	CannotCreateFile      Code = 1004
-	DatabaseExists        Code = 1007
-	CannotDropDatabase    Code = 1008
-	CannotLockFile        Code = 1015
-	CannotOpenFile        Code = 1016
-	DiskFull              Code = 1021
-	StorageFailure        Code = 1030
-	WrongFileFormat       Code = 1033
-	OutOfMemory           Code = 1037
-	NoDatabaseSelected    Code = 1046
-	BadNull               Code = 1048
-	UnknownDatabase       Code = 1049
-	TableExists           Code = 1050
-	UnknownTable          Code = 1051
-	AmbiguousColumn       Code = 1052
-	UnknownColumn         Code = 1054
-	NotInGroupBy          Code = 1055
-	DuplicateColumn       Code = 1060
-	DuplicateKeyName      Code = 1061
-	DuplicateEntry        Code = 1062
-	Syntax                Code = 1064
-	NonUniqueTable        Code = 1066
-	InvalidDefault        Code = 1067
-	MultiplePrimaryKeys   Code = 1068
-	KeyColumnMissing      Code = 1072
-	WrongAutoKey          Code = 1075
-	CannotDropColumnOrKey Code = 1091
-	Unknown               Code = 1105
-	InvalidGroupFunction  Code = 1111
-	ValueCount            Code = 1136
-	MixOfGroupAndColumns  Code = 1140
-	NoSuchTable           Code = 1146
-	NotInTransaction      Code = 1179
-	UnknownVariable       Code = 1193
-	CorruptFile           Code = 1194
-	LockWaitTimeout       Code = 1205
-	WrongArguments        Code = 1210
-	RolledBack            Code = 1213
-	WrongValueForVariable Code = 1231
-	WrongTypeForVariable  Code = 1232
-	NotSupported          Code = 1235
-	ReadOnlyVariable      Code = 1238
-	OperandColumns        Code = 1241
-	SubqueryRows          Code = 1242
-	OutOfRange            Code = 1264
-	DataTruncated         Code = 1265
-	CollationCharset      Code = 1253
-	CollationMix          Code = 1267
-	NotUpdatable          Code = 1288
-	ReadOnlyDatabase      Code = 1290
-	WrongValue            Code = 1292
-	UnknownTimeZone       Code = 1298
-	NoSuchFunction        Code = 1305
-	Interrupted           Code = 1317
-	WrongObject           Code = 1347
-	ViewInvalid           Code = 1356
-	NoDefault             Code = 1364
-	DivisionByZero        Code = 1365
-	WrongValueForColumn   Code = 1366
-	DataTooLong           Code = 1406
-	TableChanged          Code = 1412
-	RowIsReferenced       Code = 1451
-	NoReferencedRow       Code = 1452
-	WrongTemporalValue    Code = 1525
-	NoPartitionForValue   Code = 1526
-	WrongParameterCount   Code = 1582
-	ValueOutOfRange       Code = 1690
-	TruncateReferenced    Code = 1701
-	ReadOnlyTransaction   Code = 1792
-	CheckViolated         Code = 3819
+	FileNotFound           Code = 29
+	CannotCreateFile       Code = 1004
+	DatabaseExists         Code = 1007
+	CannotDropDatabase     Code = 1008
+	CannotLockFile         Code = 1015
+	CannotOpenFile         Code = 1016
+	DiskFull               Code = 1021
+	StorageFailure         Code = 1030
+	WrongFileFormat        Code = 1033
+	OutOfMemory            Code = 1037
+	NoDatabaseSelected     Code = 1046
+	BadNull                Code = 1048
+	UnknownDatabase        Code = 1049
+	TableExists            Code = 1050
+	UnknownTable           Code = 1051
+	AmbiguousColumn        Code = 1052
+	UnknownColumn          Code = 1054
+	NotInGroupBy           Code = 1055
+	CannotGroupOn          Code = 1056
+	NameTooLong            Code = 1059
+	DuplicateColumn        Code = 1060
+	DuplicateKeyName       Code = 1061
+	DuplicateEntry         Code = 1062
+	WrongColumnSpecifier   Code = 1063
+	Syntax                 Code = 1064
+	EmptyQuery             Code = 1065
+	NonUniqueTable         Code = 1066
+	InvalidDefault         Code = 1067
+	MultiplePrimaryKeys    Code = 1068
+	KeyColumnMissing       Code = 1072
+	ColumnTooLong          Code = 1074
+	WrongAutoKey           Code = 1075
+	CannotDropColumnOrKey  Code = 1091
+	NoTablesUsed           Code = 1096
+	SetTooBig              Code = 1097
+	WrongDatabaseName      Code = 1102
+	WrongTableName         Code = 1103
+	Unknown                Code = 1105
+	UnknownTableIn         Code = 1109
+	ColumnTwice            Code = 1110
+	InvalidGroupFunction   Code = 1111
+	TableNeedsColumns      Code = 1113
+	TooManyTables          Code = 1116
+	ValueCount             Code = 1136
+	MixOfGroupAndColumns   Code = 1140
+	NoSuchTable            Code = 1146
+	WrongColumnName        Code = 1166
+	NotInTransaction       Code = 1179
+	UnknownVariable        Code = 1193
+	CorruptFile            Code = 1194
+	LockWaitTimeout        Code = 1205
+	WrongArguments         Code = 1210
+	RolledBack             Code = 1213
+	WrongUsage             Code = 1221
+	SelectColumnCount      Code = 1222
+	WrongValueForVariable  Code = 1231
+	WrongTypeForVariable   Code = 1232
+	NotSupported           Code = 1235
+	ReadOnlyVariable       Code = 1238
+	OperandColumns         Code = 1241
+	SubqueryRows           Code = 1242
+	IllegalReference       Code = 1247
+	DerivedNeedsAlias      Code = 1248
+	OutOfRange             Code = 1264
+	DataTruncated          Code = 1265
+	CollationCharset       Code = 1253
+	CollationMix           Code = 1267
+	UnknownCollation       Code = 1273
+	WrongIndexName         Code = 1280
+	NotUpdatable           Code = 1288
+	ReadOnlyDatabase       Code = 1290
+	DuplicateMember        Code = 1291
+	WrongValue             Code = 1292
+	InvalidOnUpdate        Code = 1294
+	UnknownTimeZone        Code = 1298
+	InvalidCharacters      Code = 1300
+	NoSuchFunction         Code = 1305
+	Interrupted            Code = 1317
+	WrongObject            Code = 1347
+	ViewHasVariable        Code = 1351
+	ViewColumnCount        Code = 1353
+	ViewInvalid            Code = 1356
+	NoDefault              Code = 1364
+	DivisionByZero         Code = 1365
+	WrongValueForColumn    Code = 1366
+	IllegalValueForType    Code = 1367
+	DataTooLong            Code = 1406
+	TableChanged           Code = 1412
+	ScaleTooBig            Code = 1425
+	PrecisionTooBig        Code = 1426
+	ScaleOverPrecision     Code = 1427
+	TooDeep                Code = 1436
+	DisplayWidthTooBig     Code = 1439
+	RowIsReferenced        Code = 1451
+	NoReferencedRow        Code = 1452
+	ViewRecursion          Code = 1462
+	WrongTemporalValue     Code = 1525
+	NoPartitionForValue    Code = 1526
+	WrongParameterCount    Code = 1582
+	ValueOutOfRange        Code = 1690
+	TruncateReferenced     Code = 1701
+	UnknownPartition       Code = 1735
+	NotPartitioned         Code = 1747
+	UnknownExplainFormat   Code = 1791
+	ReadOnlyTransaction    Code = 1792
+	InvalidFieldSize       Code = 3013
+	AggregateInSetOrder    Code = 3028
+	AggregateInOrder       Code = 3029
+	OrderNotInDistinct     Code = 3065
+	AggregateNotInDistinct Code = 3066
+	CheckViolated          Code = 3819
 )
 
 var states = map[Code]string{
@@ -101,6 +141,26 @@ var states = map[Code]string{
 	RolledBack:            "40001",
 	WrongValueForVariable: "42000",
 	WrongTypeForVariable:  "42000",
+	EmptyQuery:            "42000",
+	WrongTableName:        "42000",
+	NameTooLong:           "42000",
+	IllegalReference:      "42S22",
+	CannotGroupOn:         "42000",
+	DerivedNeedsAlias:     "42000",
+	SelectColumnCount:     "21000",
+	ColumnTwice:           "42000",
+	UnknownTableIn:        "42S02",
+	PrecisionTooBig:       "42000",
+	ScaleTooBig:           "42000",
+	ScaleOverPrecision:    "42000",
+	WrongColumnSpecifier:  "42000",
+	DisplayWidthTooBig:    "42000",
+	ColumnTooLong:         "42000",
+	IllegalValueForType:   "22007",
+	WrongDatabaseName:     "42000",
+	TableNeedsColumns:     "42000",
+	WrongColumnName:       "42000",
+	WrongIndexName:        "42000",
 	NotSupported:          "42000",
 	OperandColumns:        "21000",
 	SubqueryRows:          "21000",

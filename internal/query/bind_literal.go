@@ -1,0 +1,111 @@
+package query
+
+import (
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/pingcap/tidb/pkg/parser/ast"
+	"github.com/pingcap/tidb/pkg/parser/mysql"
+	driver "github.com/pingcap/tidb/pkg/parser/test_driver"
+	"golang.org/x/text/encoding/charmap"
+
+	"github.com/starfold/starfold/internal/sqlerr"
+)
+
+func literalOf(node ast.ValueExpr) *Literal {
+	introduced := node.GetType().GetFlag()&mysql.UnderScoreCharsetFlag != 0
+	switch value := node.GetValue().(type) {
+	case nil:
+		return Null(Type{Kind: KindNull})
+	case int64:
+		return Int(value)
+	case uint64:
+		return Number(strconv.FormatUint(value, 10))
+	case decimalDigits:
+		return Number(string(value))
+	case float64:
+		return &Literal{Value: Value{Text: FormatDouble(value, Double())}, T: Double()}
+	case string:
+		if introduced {
+			return introducedLiteral(value, node.GetType().GetCharset())
+		}
+		if !utf8.ValidString(value) {
+			// Dumps write BLOB and BIT values as raw bytes in quotes.
+			return bytesLiteral(value)
+		}
+		return Text(value)
+	case driver.BinaryLiteral:
+		if introduced {
+			return introducedLiteral(string(value), node.GetType().GetCharset())
+		}
+		return Hex(string(value))
+	}
+	unsupported("a literal of type %T", node.GetValue())
+	return nil
+}
+
+func bytesLiteral(bytes string) *Literal {
+	return &Literal{Value: Value{Text: bytes}, T: varbinaryOf(len(bytes))}
+}
+
+// introducedLiteral is _charset'bytes'.
+func introducedLiteral(bytes, charset string) *Literal {
+	switch charset {
+	case "binary":
+		return bytesLiteral(bytes)
+	case "latin1":
+		bytes = must(charmap.Windows1252.NewDecoder().String(bytes))
+	}
+	if !utf8.ValidString(bytes) {
+		raiseCode(sqlerr.InvalidCharacters, "Invalid %s character string: '%.32X'", charset, bytes)
+	}
+	literal := Text(bytes)
+	literal.T.Collation = declaredCollation(charset, "")
+	return literal
+}
+
+// negated returns the literal -e, or nil if e is no plain number.
+func negatedLiteral(e Expr) Expr {
+	literal, ok := e.(*Literal)
+	if !ok || literal.Null || strings.HasPrefix(literal.Text, "-") {
+		return nil
+	}
+	switch kind := literal.T.Kind; {
+	case literal.T.IsExact() && strings.Trim(literal.Text, "0.") == "":
+		return e
+	case kind == KindInt:
+		return Number("-" + literal.Text)
+	case kind == KindDecimal, kind == KindDouble:
+		return &Literal{Value: Value{Text: "-" + literal.Text}, T: literal.T}
+	}
+	return nil
+}
+
+func isStringLiteral(node ast.ExprNode) bool {
+	value, ok := node.(ast.ValueExpr)
+	if ok {
+		_, ok = value.GetValue().(string)
+	}
+	return ok
+}
+
+// constantText returns the string that the grammar puts in node.
+func constantText(node ast.ExprNode) string { return node.(ast.ValueExpr).GetString() }
+
+func unsignedConstant(node ast.ExprNode) (uint64, bool) {
+	if value, ok := node.(ast.ValueExpr); ok {
+		switch n := value.GetValue().(type) {
+		case int64:
+			return uint64(n), true
+		case uint64:
+			return n, true
+		}
+	}
+	return 0, false
+}
+
+func isDefault(node ast.ExprNode) bool {
+	keyword, ok := node.(*ast.DefaultExpr)
+	return ok && keyword.Name == nil
+}

@@ -1,0 +1,250 @@
+package query
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/pingcap/tidb/pkg/parser/ast"
+
+	"github.com/starfold/starfold/internal/sqlerr"
+)
+
+// query binds any form of query inside outer, which is nil at the top of a statement.
+func (b *binder) query(node ast.Node, outer *scope) Query {
+	b.descend()
+	defer b.ascend()
+	switch node := node.(type) {
+	case *ast.SubqueryExpr:
+		return b.query(node.Query, outer)
+	case *ast.SelectStmt:
+		s, _ := b.selectBlock(node, outer)
+		return s
+	case *ast.SetOprStmt:
+		outer = b.with(node.With, outer)
+		return b.ordered(b.query(node.SelectList, outer), node.OrderBy, node.Limit, outer)
+	case *ast.SetOprSelectList:
+		outer = b.with(node.With, outer)
+		return b.ordered(b.setOperations(node.Selects, outer), node.OrderBy, node.Limit, outer)
+	}
+	unsupported("this form of query")
+	return nil
+}
+
+func checkSelectForm(node *ast.SelectStmt) {
+	switch {
+	case node.Kind == ast.SelectStmtKindValues:
+		unsupported("VALUES as a query")
+	case node.SelectIntoOpt != nil:
+		unsupported("SELECT ... INTO")
+	case len(node.WindowSpecs) > 0:
+		unsupported("window functions (WINDOW)")
+	case node.GroupBy != nil && node.GroupBy.Rollup:
+		unsupported("WITH ROLLUP")
+	case node.SelectStmtOpts != nil && node.CalcFoundRows:
+		unsupported("SQL_CALC_FOUND_ROWS")
+	case node.LockInfo != nil && node.LockInfo.LockType != ast.SelectLockNone:
+		unsupported("locking reads (%s)", strings.ToUpper(node.LockInfo.LockType.String()))
+	}
+}
+
+// selectBlock binds one SELECT, and also returns the names of its FROM.
+func (b *binder) selectBlock(node *ast.SelectStmt, outer *scope) (*Select, fromNames) {
+	checkSelectForm(node)
+	outer = b.with(node.With, outer)
+	var from fromItem
+	if node.From != nil {
+		from = b.from(node.From.TableRefs, outer)
+	}
+	s := &scope{outer: outer, names: from.fromNames, clause: fieldList, block: &block{}}
+	sel := &Select{From: from.relation, Distinct: node.Distinct, Limit: limitOf(node.Limit)}
+	for _, field := range node.Fields.Fields {
+		b.selectField(field, s)
+	}
+	for _, item := range s.block.items {
+		sel.Outputs = append(sel.Outputs, item.Output)
+	}
+	sel.Where = b.where(node.Where, from, s)
+	if node.GroupBy != nil {
+		sel.GroupBy = b.groupBy(node.GroupBy, s.in(groupClause))
+	}
+	if node.Having != nil {
+		sel.Having = b.condition(node.Having.Expr, s.in(havingClause))
+	}
+	sel.Grouped = node.GroupBy != nil || s.block.aggregates
+	sel.OrderBy = b.orderBy(node.OrderBy, s)
+	if !sel.Grouped {
+		checkUngroupedOrder(sel.OrderBy)
+		sel = sel.Map(withoutAnyValue)
+	}
+	if sel.Having != nil && !IsDeterministic(sel.Having) {
+		unsupported("HAVING on a random value")
+	}
+	checkGrouping(sel, from.fromNames)
+	return sel, from.fromNames
+}
+
+func checkUngroupedOrder(keys []Order) {
+	if i := slices.IndexFunc(keys, func(key Order) bool { return holdsAggregate(key.Expr) }); i >= 0 {
+		raiseCode(sqlerr.AggregateInOrder, "Expression #%d of ORDER BY contains aggregate function and applies to "+
+			"the result of a non-aggregated query", i+1)
+	}
+}
+
+func (b *binder) where(node ast.ExprNode, from fromItem, s *scope) Expr {
+	condition := b.condition(node, s.in(whereClause))
+	if from.filter != nil {
+		return And(from.filter, condition)
+	}
+	return condition
+}
+
+func (b *binder) selectField(field *ast.SelectField, s *scope) {
+	if field.WildCard == nil {
+		item := selectItem{Output: Output{Label: fieldLabel(field), Expr: b.expr(field.Expr, s)}}
+		if name := bareColumn(field.Expr); name != nil {
+			item.column = s.names.find(name, s.clause)
+		}
+		s.block.items = append(s.block.items, item)
+		return
+	}
+	columns := s.names.columns
+	if table := field.WildCard.Table.O; table != "" {
+		i := slices.IndexFunc(s.names.sources, func(from *source) bool { return from.isCalled(field.WildCard.Schema.O, table) })
+		if i < 0 {
+			raiseCode(sqlerr.UnknownTable, "Unknown table '%s'", table)
+		}
+		columns = s.names.sources[i].columns
+	}
+	if len(columns) == 0 {
+		raiseCode(sqlerr.NoTablesUsed, "No tables used")
+	}
+	for _, c := range columns {
+		s.block.items = append(s.block.items, selectItem{Output: Output{Label: c.name, Expr: c.expr}, column: c})
+	}
+}
+
+// bareColumn returns the name that is all of node, or nil.
+func bareColumn(node ast.ExprNode) *ast.ColumnName {
+	if column, ok := withoutParentheses(node).(*ast.ColumnNameExpr); ok {
+		return column.Name
+	}
+	return nil
+}
+
+const maxLabelBytes = 255
+
+// fieldLabel is an item's alias, a column's name, a string's value, or else the text as written.
+func fieldLabel(field *ast.SelectField) string {
+	if field.AsName.O != "" {
+		return strings.TrimLeft(field.AsName.O, " ")
+	}
+	if name := bareColumn(field.Expr); name != nil {
+		return name.Name.O
+	}
+	c := newCursor(field.OriginalText(), 0)
+	label := c.rest()
+	if literal, ok := withoutParentheses(field.Expr).(ast.ValueExpr); ok {
+		switch value := literal.GetValue().(type) {
+		case nil:
+			label = "NULL"
+		case string:
+			if first := literal.GetProjectionOffset(); first >= 0 {
+				value = value[:first]
+			}
+			label = strings.TrimLeftFunc(value, func(r rune) bool { return r <= ' ' })
+		case int64, uint64, float64, decimalDigits:
+			label = strings.Trim(label, "(+ )")
+		}
+	}
+	return strings.ToValidUTF8(label[:min(len(label), maxLabelBytes)], "")
+}
+
+// listedItem returns the select item that a key of GROUP BY or ORDER BY names by position or by label, or nil.
+func listedItem(node ast.ExprNode, s *scope) Expr {
+	if position, ok := node.(*ast.PositionExpr); ok {
+		if s.block == nil || position.N < 1 || position.N > len(s.block.items) {
+			raiseUnknownColumn(strconv.Itoa(position.N), s.clause)
+		}
+		return s.block.items[position.N-1].Expr
+	}
+	if name := bareColumn(node); name != nil && s.block != nil {
+		return findItem(s.block.items, name, s.clause)
+	}
+	return nil
+}
+
+func (b *binder) groupBy(node *ast.GroupByClause, s *scope) []Expr {
+	var keys []Expr
+	for _, by := range node.Items {
+		if !by.NullOrder {
+			raise(syntaxErrorNear("ASC or DESC in GROUP BY", 1))
+		}
+		key := selectItem{Output: Output{Expr: listedItem(by.Expr, s)}}
+		if name := bareColumn(by.Expr); name != nil {
+			key.column = groupedColumn(name, key.Expr != nil, s)
+		}
+		listed := slices.IndexFunc(s.block.items, func(item selectItem) bool { return item.Expr == key.Expr })
+		switch {
+		case key.column != nil:
+			key.Output = Output{Label: key.column.name, Expr: key.column.expr}
+		case listed < 0:
+			key.Expr = b.expr(by.Expr, s)
+		case holdsAggregate(key.Expr):
+			raiseCode(sqlerr.CannotGroupOn, "Can't group on '%s'", s.block.items[listed].Label)
+		default:
+			key = s.block.items[listed]
+		}
+		if key.column != nil {
+			s.block.groups = append(s.block.groups, key)
+		}
+		if e := withoutAnyValue(key.Expr); IndexOf(keys, e) < 0 {
+			keys = append(keys, e)
+		}
+	}
+	return keys
+}
+
+// groupedColumn returns the table's column that GROUP BY prefers to a select item of the same name. Where several
+// tables have such a column, the select list decides.
+func groupedColumn(name *ast.ColumnName, listed bool, s *scope) *namedColumn {
+	matches := 0
+	for _, c := range s.names.columns {
+		if strings.EqualFold(c.name, name.Name.O) {
+			matches++
+		}
+	}
+	if listed && matches > 1 {
+		return nil
+	}
+	return s.names.find(name, s.clause)
+}
+
+func (b *binder) orderBy(node *ast.OrderByClause, s *scope) []Order {
+	if node == nil {
+		return nil
+	}
+	s = s.in(orderClause)
+	keys := make([]Order, len(node.Items))
+	for i, by := range node.Items {
+		keys[i] = Order{Expr: listedItem(by.Expr, s), Descending: by.Desc}
+		if keys[i].Expr == nil {
+			keys[i].Expr = b.expr(by.Expr, s)
+		}
+	}
+	return keys
+}
+
+func limitOf(node *ast.Limit) *Limit {
+	if node == nil {
+		return nil
+	}
+	read := func(node ast.ExprNode) uint64 {
+		n, ok := unsignedConstant(node)
+		if !ok && node != nil {
+			raise(syntaxErrorNear("?", 1))
+		}
+		return n
+	}
+	return &Limit{Count: read(node.Count), Offset: read(node.Offset)}
+}
