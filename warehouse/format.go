@@ -16,6 +16,9 @@ import (
 	"github.com/starfold/starfold/internal/sqlerr"
 )
 
+// FormatVersion is the number of the stored format that this release writes.
+const FormatVersion = 1
+
 // formatTable has one row, with the number and the name of the file's format. Its shape never changes.
 const formatTable = "starfold_format"
 
@@ -28,11 +31,12 @@ type format struct {
 
 // formats lists every version, the first being number 1. A new file passes through all of them.
 func formats() []format {
-	return []format{
+	all := [FormatVersion]format{
 		{name: "journal", migrate: func(ctx context.Context, tx *duck.Tx) error {
 			return writeJournal(ctx, tx, &state{}, &state{schema: catalog.New()})
 		}},
 	}
+	return all[:]
 }
 
 // openFile opens or creates the file, brings it to the latest format and reads its state.
@@ -64,7 +68,7 @@ func openFile(ctx context.Context, options duck.Options) (*duck.DB, *state, erro
 		if err != nil {
 			return err
 		}
-		if version < len(formats()) && options.ReadOnly {
+		if version < FormatVersion && options.ReadOnly {
 			return sqlerr.New(sqlerr.WrongFileFormat, "%s has the older format %d: open it for writing once to upgrade it", path, version)
 		}
 		if err := migrate(ctx, tx, version, formats()); err != nil {
@@ -174,10 +178,10 @@ func readFormat(ctx context.Context, tx *duck.Tx, path string) (int, error) {
 	if version < 1 {
 		return 0, duck.NotStarfold(path, "it is another program's DuckDB file")
 	}
-	if known := len(formats()); version > known {
+	if version > FormatVersion {
 		return 0, sqlerr.New(sqlerr.WrongFileFormat,
 			"%s has format %d (%s), and this Starfold reads formats up to %d: use a newer one. The file was left untouched",
-			path, version, rows[0][1].Text, known)
+			path, version, rows[0][1].Text, FormatVersion)
 	}
 	return version, nil
 }

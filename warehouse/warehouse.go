@@ -143,10 +143,14 @@ func (w *Warehouse) isClosed() bool {
 	}
 }
 
-// Write waits for the write lock, then starts a transaction.
+// Write waits for the write lock, then starts a transaction. Unless ctx has a deadline, it waits 50 seconds at most.
 func (w *Warehouse) Write(ctx context.Context) (*Txn, error) {
 	if w.readOnly {
 		return nil, sqlerr.New(sqlerr.ReadOnlyDatabase, "The database was opened read-only, so it cannot execute this statement")
+	}
+	var timeout <-chan time.Time
+	if _, limited := ctx.Deadline(); !limited {
+		timeout = time.After(w.lockWait)
 	}
 	select {
 	case w.writeLock <- struct{}{}:
@@ -154,7 +158,7 @@ func (w *Warehouse) Write(ctx context.Context) (*Txn, error) {
 		return nil, duck.Interrupted(ctx)
 	case <-w.closed:
 		return nil, duck.ErrClosed
-	case <-time.After(w.lockWait):
+	case <-timeout:
 		return nil, sqlerr.New(sqlerr.LockWaitTimeout, "Lock wait timeout exceeded; try restarting transaction")
 	}
 	tx, err := w.db.Begin(ctx)
