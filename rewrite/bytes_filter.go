@@ -45,10 +45,15 @@ func (s *speller) testBytes(condition query.Expr, from query.Relation) query.Exp
 		if known == nil {
 			return e
 		}
-		if passes := s.decide(call, column.T, known); s.err == nil {
-			return pick(query.Bytewise(column), known.texts, passes)
+		passes := s.decide(call, column.T, known)
+		if s.err != nil {
+			return e
 		}
-		return e
+		test := pick(query.Bytewise(column), known.texts, passes)
+		if test != nil {
+			s.used = append(s.used, byteUse{"filter", column})
+		}
+		return test
 	})
 }
 

@@ -20,14 +20,10 @@ func (s *speller) groupByBytes(block *query.Select) *query.Select {
 			plain = append(plain, key)
 		}
 	}
-	// A sub-select that reads a key finds it in GROUP BY only as it was written.
-	readsKey := func(e query.Expr) bool {
-		sub, ok := e.(*query.Subquery)
-		return ok && sub.Contains(func(e query.Expr) bool { return query.IndexOf(plain, e) >= 0 })
-	}
-	if len(plain) == 0 || hasNode(block, readsKey) {
+	if len(plain) == 0 {
 		return block
 	}
+	// The other clauses read the key under its collation still.
 	grouped := block.Map(func(e query.Expr) query.Expr {
 		return query.Rewrite(e, func(e query.Expr) query.Expr {
 			if query.IndexOf(plain, e) >= 0 {
@@ -42,7 +38,7 @@ func (s *speller) groupByBytes(block *query.Select) *query.Select {
 	grouped.Where = block.Where
 	for i, key := range block.GroupBy {
 		if query.IndexOf(plain, key) >= 0 {
-			grouped.GroupBy[i] = query.Bytewise(key)
+			grouped.GroupBy[i] = s.bytewise("group", key)
 		}
 	}
 	return grouped
@@ -61,7 +57,7 @@ func (s *speller) countByBytes(block *query.Select) *query.Select {
 			args := slices.Clone(count.Args)
 			for i, arg := range args {
 				if s.isApart(arg, block.From) {
-					args[i] = query.Bytewise(arg)
+					args[i] = s.bytewise("count", arg)
 				}
 			}
 			return query.WithChildren(count, args)
@@ -87,10 +83,7 @@ func (s *speller) orderByBytes(block *query.Select) *query.Select {
 			continue
 		}
 		if known := s.of(column, block.From); known != nil && known.ordered {
-			ordered.OrderBy[i].Expr = query.Bytewise(order.Expr)
-			if query.IndexOf(block.GroupBy, query.Bytewise(column)) >= 0 {
-				ordered.OrderBy[i].Expr = query.Bytewise(column)
-			}
+			ordered.OrderBy[i].Expr = s.bytewise("order", column)
 		}
 	}
 	return &ordered

@@ -7,11 +7,21 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/starfold/starfold/internal/plan"
+	"github.com/starfold/starfold/internal/query"
 	"github.com/starfold/starfold/internal/sqlerr"
 )
 
 // Plan returns the route and the refusals, for EXPLAIN.
 func (r *Route) Plan() *plan.Node {
+	node := r.routes()
+	if len(r.byBytes) > 0 {
+		uses := lo.Map(r.byBytes, func(use byteUse, _ int) string { return use.clause + " " + query.Format(use.column) })
+		node.Children = append(node.Children, &plan.Node{Step: "By bytes", Detail: list(uses)})
+	}
+	return node
+}
+
+func (r *Route) routes() *plan.Node {
 	switch len(r.decisions) {
 	case 0:
 		return r.undecided()

@@ -89,7 +89,7 @@ func (m *match) overGroups(e query.Expr, keys []query.Expr) query.Expr {
 			m.live = m.live || m.target.Owns(e)
 			return m.express(e)
 		case *query.Subquery:
-			if e.Contains(m.target.Owns) {
+			if m.target.IsReadBy(e) {
 				m.refuse(&star.Refusal{Reason: "a sub-select reads the rows that are aggregated", Expr: e})
 			}
 		}
@@ -118,13 +118,9 @@ func (m *match) refuse(refusal *star.Refusal) {
 func (m *match) finish(s *speller) *query.Select {
 	block := *m.block
 	block.From, block.Where = m.cover.Relation(m.live)
-	if m.live {
-		return &block
+	mixesSpellings := func(key query.Expr) bool { return key.Type().IsCollated() && !s.isApart(key, block.From) }
+	if !m.live && slices.ContainsFunc(block.GroupBy, mixesSpellings) {
+		block.From, block.Where = m.cover.Relation(true)
 	}
-	grouped := s.groupByBytes(&block)
-	if !slices.ContainsFunc(grouped.GroupBy, isCollated) {
-		return grouped
-	}
-	block.From, block.Where = m.cover.Relation(true)
-	return &block
+	return s.groupByBytes(&block)
 }

@@ -32,6 +32,7 @@ type Route struct {
 	mode      Mode
 	decisions []decision
 	reads     inputs // of Query
+	byBytes   []byteUse
 }
 
 // decision is the route of one block that aggregates detail.
@@ -77,6 +78,7 @@ func (r *Router) Route(ctx context.Context, txn *warehouse.Txn, q query.Query, v
 	if work.speller.err != nil {
 		return nil, work.speller.err
 	}
+	work.byBytes = work.speller.used
 	if mode == Force {
 		if err := work.checkForced(); err != nil {
 			return nil, err

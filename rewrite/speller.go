@@ -32,20 +32,27 @@ type speller struct {
 	txn   *warehouse.Txn
 	cache *spellingCache
 	err   error
+	used  []byteUse
+}
+
+// byteUse records, for EXPLAIN, that a clause reads a column by its bytes.
+type byteUse struct {
+	clause string
+	column query.Expr
+}
+
+// bytewise returns column so that clause reads its bytes.
+func (s *speller) bytewise(clause string, column query.Expr) query.Expr {
+	s.used = append(s.used, byteUse{clause, column})
+	return query.Bytewise(column)
 }
 
 func (s *speller) useBytes(block *query.Select) *query.Select {
 	if s.rowsRead(block.From) < minRowsRead {
 		return block
 	}
-	block = s.filterByBytes(block)
-	if grouped := s.groupByBytes(groupDistinct(block)); !block.Distinct || !slices.ContainsFunc(grouped.GroupBy, isCollated) {
-		block = grouped
-	}
-	return s.orderByBytes(s.countByBytes(block))
+	return s.orderByBytes(s.countByBytes(s.groupByBytes(groupDistinct(s.filterByBytes(block)))))
 }
-
-func isCollated(e query.Expr) bool { return e.Type().IsCollated() }
 
 // rowsRead returns the size of the largest table under from.
 func (s *speller) rowsRead(from query.Relation) int64 {

@@ -41,7 +41,7 @@ func (c *Cover) checkSteady(e query.Expr) (refusal *Refusal) {
 		switch {
 		case varies(part) || isSubquery && sub.Contains(varies):
 			refusal = &Refusal{Reason: "an expression is not deterministic", Expr: part}
-		case isSubquery && sub.Contains(c.target.Owns):
+		case isSubquery && c.target.IsReadBy(sub):
 			refusal = &Refusal{Reason: "a sub-select reads the rows that are aggregated", Expr: part}
 		}
 		return refusal == nil

@@ -65,10 +65,12 @@ func (s *Star) Scan(id query.SourceID) *query.Scan {
 	return nil
 }
 
-// Owns reports whether e is a column of one of the star's sources.
-func (s *Star) Owns(e query.Expr) bool {
-	column, ok := e.(*query.Column)
-	return ok && s.Scan(column.Source) != nil
+// Owns reports whether column belongs to one of the star's sources.
+func (s *Star) Owns(column *query.Column) bool { return s.Scan(column.Source) != nil }
+
+// IsReadBy reports whether a sub-select is correlated with the star's rows.
+func (s *Star) IsReadBy(sub *query.Subquery) bool {
+	return slices.ContainsFunc(query.OuterColumns(sub.Query), s.Owns)
 }
 
 func (s *Star) role(id query.SourceID) *Role {
