@@ -109,7 +109,7 @@ func (s *Session) loadJob(ctx context.Context, table string, files []string, opt
 	default:
 		return job, sqlerr.New(sqlerr.WrongArguments, "Unknown load mode '%s': use append, upsert or replace", options.Mode)
 	}
-	if s.tx.begun || s.tx.held != nil {
+	if s.tx.isOpen() {
 		return job, sqlerr.New(sqlerr.NotInTransaction, "A load commits its own work: COMMIT or ROLLBACK first")
 	}
 	if err := s.checkWritable(); err != nil {

@@ -42,7 +42,7 @@ func newMySQLTarget(t *testing.T, dsn string) *mysqlTarget {
 			m.must(conn, "DROP DATABASE `"+strings.ReplaceAll(name, "`", "``")+"`")
 		}
 	}
-	m.must(conn, "CREATE DATABASE main")
+	m.must(conn, "CREATE DATABASE main COLLATE utf8mb4_0900_ai_ci")
 	return m
 }
 
@@ -61,6 +61,8 @@ func (m *mysqlTarget) session(name string) *sql.Conn {
 		require.NoError(m.t, err)
 		m.sessions[name] = conn
 		m.must(conn, "USE main")
+		// Some builds of the server default to another character set than MySQL's own does.
+		m.must(conn, "SET collation_server = utf8mb4_0900_ai_ci")
 		m.must(conn, "SET NAMES utf8mb4, time_zone = '+00:00', transaction_isolation = 'READ-COMMITTED'")
 	}
 	return m.sessions[name]

@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"runtime/debug"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -26,11 +27,13 @@ type Session struct {
 	variables variables
 	tx        transaction
 
-	warnings     []sqlerr.Warning
-	previous     []sqlerr.Warning // those of the statement before, for SHOW WARNINGS
-	failed       *sqlerr.Error    // the last statement's error, likewise
-	rowCount     int64
-	lastInsertID uint64
+	warnings []sqlerr.Warning
+	failed   *sqlerr.Error
+	// previous and previousFailure are those of the statement before, for SHOW WARNINGS.
+	previous        []sqlerr.Warning
+	previousFailure *sqlerr.Error
+	rowCount        int64
+	lastInsertID    uint64
 }
 
 // Exec runs one statement and discards any rows.
@@ -75,7 +78,7 @@ func (s *Session) Warnings() []Warning {
 func (s *Session) InTransaction() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.tx.begun || s.tx.held != nil
+	return s.tx.isOpen()
 }
 
 // Close rolls back any open transaction and ends the session.
@@ -100,12 +103,12 @@ func (s *Session) do(ctx context.Context, work func(context.Context) error) (err
 	defer context.AfterFunc(s.db.alive, cancel)()
 
 	s.previous, s.warnings = s.warnings, nil
+	s.previousFailure, s.failed = s.failed, nil
 	defer func() {
 		if fault := recover(); fault != nil {
 			slog.Error("statement panicked", "panic", fault, "stack", string(debug.Stack()))
 			err = errors.Join(sqlerr.New(sqlerr.Unknown, "internal error, transaction rolled back: %v", fault), s.rollback())
 		}
-		s.failed = nil
 		if err != nil {
 			s.failed = coded(err)
 		}
@@ -122,6 +125,7 @@ func (s *Session) env(txn *warehouse.Txn) query.Env {
 	env := query.Env{
 		Database: s.database, TimeZone: s.variables.text(varTimeZone), Now: time.Now(),
 		Sources: &query.Sources{}, Variable: s.variable,
+		KeepsZero: strings.Contains(s.variables.text(varSQLMode), modeKeepsZero),
 	}
 	if txn != nil {
 		env.Catalog = s.db.engine.Catalog(txn, s.warnOnce)

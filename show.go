@@ -47,7 +47,7 @@ func (s *Session) list(ctx context.Context, txn *warehouse.Txn, env query.Env, s
 	case query.ShowVariables:
 		return s.showVariables(), nil
 	case query.ShowColumns, query.ShowCreateTable:
-		return s.describe(ctx, txn, env, show)
+		return describe(txn, env, show)
 	}
 	if err := checkDatabase(txn, show.Database); err != nil {
 		return nil, err
@@ -76,7 +76,7 @@ func (s *Session) showWarnings() *Rows {
 		}
 		rows.add(level, strconv.Itoa(int(w.Code)), w.Message)
 	}
-	if s.failed != nil {
+	if s.failed = s.previousFailure; s.failed != nil {
 		rows.add("Error", strconv.Itoa(int(s.failed.Code)), s.failed.Message)
 	}
 	return rows

@@ -33,16 +33,21 @@ func (s *Session) execute(ctx context.Context, parsed *query.Parsed) (*Rows, err
 		within = s.define
 	}
 	var rows *Rows
+	var sets bool
 	autocommit := s.variables.isOn(varAutocommit)
 	err := within(ctx, func(txn *warehouse.Txn, env query.Env) error {
 		statement, err := parsed.Bind(env)
 		if err == nil {
+			_, sets = statement.(*query.Set)
 			rows, err = s.run(ctx, txn, env, statement)
 		}
 		return err
 	})
 	if err == nil && !autocommit && s.variables.isOn(varAutocommit) {
 		err = s.commit(ctx)
+	}
+	if !sets && !s.explicit() {
+		s.tx.readOnly = nil // the statement was the transaction that it was meant for
 	}
 	if rows == nil {
 		rows = &Rows{}
@@ -81,7 +86,7 @@ func (s *Session) run(ctx context.Context, txn *warehouse.Txn, env query.Env, st
 	case *query.Show:
 		return s.show(ctx, txn, env, statement)
 	case *query.Set:
-		return nil, s.set(ctx, txn, env, statement.Settings)
+		return nil, s.set(ctx, txn, env, statement)
 	case *query.Do:
 		_, err := s.evaluate(ctx, txn, env, statement.Exprs...)
 		return nil, err

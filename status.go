@@ -38,7 +38,7 @@ type ViewStatus struct {
 
 // Status lists the tables and the materialized views, in order of name.
 func (db *DB) Status(ctx context.Context) (Status, error) {
-	var status Status
+	status := Status{FormatVersion: warehouse.FormatVersion}
 	err := db.inspect(ctx, func(ctx context.Context, txn *warehouse.Txn) (err error) {
 		schema := txn.Schema()
 		for _, name := range catalog.SortedNames(schema.Tables) {

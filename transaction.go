@@ -5,6 +5,8 @@ import (
 	"errors"
 	"time"
 
+	"github.com/samber/lo"
+
 	"github.com/starfold/starfold/internal/query"
 	"github.com/starfold/starfold/internal/sqlerr"
 	"github.com/starfold/starfold/warehouse"
@@ -13,10 +15,13 @@ import (
 // transaction is a session's READ COMMITTED transaction. Until its first write each statement reads a fresh snapshot.
 // From then on it holds the write lock, so its one snapshot is always the latest.
 type transaction struct {
-	begun    bool // by BEGIN
-	readOnly bool
+	begun bool // by BEGIN
+	// readOnly, if set, overrides the session's transaction_read_only. SET TRANSACTION sets it ahead of time.
+	readOnly *bool
 	held     *warehouse.Txn
 }
+
+func (t transaction) isOpen() bool { return t.begun || t.held != nil }
 
 // step is one statement's work inside a transaction.
 type step func(txn *warehouse.Txn, env query.Env) error
@@ -59,8 +64,10 @@ func (s *Session) define(ctx context.Context, work step) error {
 	if err := s.checkWritable(); err != nil {
 		return err
 	}
-	if err := s.commit(ctx); err != nil {
-		return err
+	if s.tx.isOpen() {
+		if err := s.commit(ctx); err != nil {
+			return err
+		}
 	}
 	if err := s.firstWrite(ctx, work); err != nil {
 		return err
@@ -69,7 +76,7 @@ func (s *Session) define(ctx context.Context, work step) error {
 }
 
 func (s *Session) checkWritable() error {
-	if s.tx.readOnly || s.variables.isOn(varReadOnly) {
+	if lo.FromPtrOr(s.tx.readOnly, s.variables.isOn(varReadOnly)) {
 		return sqlerr.New(sqlerr.ReadOnlyTransaction, "Cannot execute statement in a READ ONLY transaction.")
 	}
 	return nil
@@ -155,11 +162,15 @@ func (s *Session) control(ctx context.Context, statement query.Statement) error 
 	if _, ok := statement.(*query.Rollback); ok {
 		return s.rollback()
 	}
-	if err := s.commit(ctx); err != nil {
-		return err
+	begin, begins := statement.(*query.Begin)
+	if !begins || s.tx.isOpen() {
+		if err := s.commit(ctx); err != nil || !begins {
+			return err
+		}
 	}
-	if begin, ok := statement.(*query.Begin); ok {
-		s.tx = transaction{begun: true, readOnly: begin.ReadOnly}
+	s.tx.begun = true
+	if begin.ReadOnly {
+		s.tx.readOnly = new(true)
 	}
 	return nil
 }

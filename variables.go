@@ -45,6 +45,10 @@ func (s *Session) variable(v query.Variable) (*query.Literal, error) {
 		return query.Int(s.rowCount), nil
 	case "connection_id":
 		return query.Int(s.id), nil
+	case "found_rows":
+		return nil, sqlerr.Unsupported("FOUND_ROWS()")
+	case "user":
+		return query.Text("root@localhost"), nil
 	case "warning_count":
 		return query.Int(int64(len(s.previous))), nil
 	}
@@ -67,9 +71,12 @@ func systemVariableNamed(name string) (systemVariable, error) {
 }
 
 // set runs SET. It changes all of its variables or none.
-func (s *Session) set(ctx context.Context, txn *warehouse.Txn, env query.Env, settings []query.Setting) error {
+func (s *Session) set(ctx context.Context, txn *warehouse.Txn, env query.Env, statement *query.Set) error {
+	if statement.NextTransaction && s.tx.isOpen() {
+		return sqlerr.New(sqlerr.TransactionUnderWay, "Transaction characteristics can't be changed while a transaction is in progress")
+	}
 	next := maps.Clone(s.variables)
-	for _, setting := range settings {
+	for _, setting := range statement.Settings {
 		var value *query.Literal
 		if setting.Value != nil {
 			values, err := s.evaluate(ctx, txn, env, setting.Value)
@@ -84,9 +91,14 @@ func (s *Session) set(ctx context.Context, txn *warehouse.Txn, env query.Env, se
 				return err
 			}
 		}
-		if value == nil {
+		switch {
+		case statement.NextTransaction:
+			if setting.Variable.Name == varReadOnly {
+				s.tx.readOnly = new(value.Text == "1")
+			}
+		case value == nil:
 			delete(next, setting.Variable)
-		} else {
+		default:
 			next[setting.Variable] = value
 		}
 	}

@@ -35,6 +35,7 @@ func newRootCommand() *cobra.Command {
 		newLoadCommand(database),
 		newStatusCommand(database),
 		newVerifyCommand(database),
+		newDemoCommand(database),
 	)
 	return root
 }

@@ -119,6 +119,7 @@ const (
 	NoPartitionForValue       Code = 1526
 	KeyNeededByForeignKey     Code = 1553
 	NullPartitionBound        Code = 1566
+	TransactionUnderWay       Code = 1568
 	WrongParameterCount       Code = 1582
 	PartitionColumnList       Code = 1653
 	PartitionBoundType        Code = 1654
@@ -215,6 +216,7 @@ var states = map[Code]string{
 	DataTooLong:           "22001",
 	RowIsReferenced:       "23000",
 	NoReferencedRow:       "23000",
+	TransactionUnderWay:   "25001",
 	WrongParameterCount:   "42000",
 	ValueOutOfRange:       "22003",
 	TruncateReferenced:    "42000",

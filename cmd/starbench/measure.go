@@ -1,0 +1,171 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"runtime/pprof"
+	"slices"
+	"time"
+
+	"github.com/starfold/starfold/internal/ssb"
+)
+
+// The two sides.
+const (
+	starfoldSide = "Starfold"
+	duckDBSide   = "DuckDB"
+)
+
+// engine is one side's open database. Both sides go through the same steps, on the same files.
+type engine interface {
+	createTables(ctx context.Context) error
+	load(ctx context.Context, table, file string) error
+	createAggregates(ctx context.Context) error
+	// refresh adds facts and brings every aggregate up to date, in one transaction.
+	refresh(ctx context.Context, file string) error
+	// query returns every row, as text.
+	query(ctx context.Context, sql string) ([][]string, error)
+	// check fails unless the side has done what it is credited with.
+	check(ctx context.Context) error
+	close() error
+}
+
+type opener func(path string) (engine, error)
+
+// measurements are one side's median times, and its answers. The slices follow ssb.Queries.
+type measurements struct {
+	FirstLoad, Build, Refresh time.Duration
+	Queries                   []time.Duration
+	Before, After             [][][]string
+	PeakBytes                 int64
+}
+
+// serveSide is the child process's work.
+func serveSide(ctx context.Context, s settings, out io.Writer) error {
+	open := map[string]opener{starfoldSide: openStarfold, duckDBSide: openDuckDB}[s.side]
+	if open == nil {
+		return fmt.Errorf("unknown side %q", s.side)
+	}
+	if s.profile != "" {
+		file, err := os.Create(s.profile)
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		if err := pprof.StartCPUProfile(file); err != nil {
+			return err
+		}
+		defer pprof.StopCPUProfile()
+	}
+	m, err := measure(ctx, s, open)
+	if err != nil {
+		return err
+	}
+	return json.NewEncoder(out).Encode(m)
+}
+
+func measure(ctx context.Context, s settings, open opener) (m measurements, err error) {
+	path := filepath.Join(s.dir, s.side+".db")
+	m.FirstLoad, err = median(s.runs, func(int) (time.Duration, error) { return firstLoad(ctx, open, path, s.dir) })
+	if err != nil {
+		return m, err
+	}
+	e, err := open(path)
+	if err != nil {
+		return m, err
+	}
+	defer func() { err = errors.Join(err, e.close()) }()
+
+	if m.Build, err = timed(func() error { return e.createAggregates(ctx) }); err != nil {
+		return m, err
+	}
+	// This pass also warms the caches.
+	if m.Before, err = answers(ctx, e); err != nil {
+		return m, err
+	}
+	if m.Queries, err = timeQueries(ctx, e, s.runs); err != nil {
+		return m, err
+	}
+	m.Refresh, err = median(s.runs, func(batch int) (time.Duration, error) {
+		return timed(func() error { return e.refresh(ctx, batchFile(s.dir, batch)) })
+	})
+	if err != nil {
+		return m, err
+	}
+	m.After, err = answers(ctx, e)
+	return m, err
+}
+
+// firstLoad fills a new database. The time runs until it is closed, so that neither side can put off its checkpoint.
+func firstLoad(ctx context.Context, open opener, path, dir string) (time.Duration, error) {
+	if err := os.RemoveAll(path); err != nil {
+		return 0, err
+	}
+	e, err := open(path)
+	if err != nil {
+		return 0, err
+	}
+	if err := e.createTables(ctx); err != nil {
+		return 0, errors.Join(err, e.close())
+	}
+	return timed(func() error {
+		for _, table := range ssb.Tables() {
+			if err := e.load(ctx, table, ssb.File(dir, table)); err != nil {
+				return errors.Join(err, e.close())
+			}
+		}
+		return e.close()
+	})
+}
+
+func answers(ctx context.Context, e engine) ([][][]string, error) {
+	var all [][][]string
+	for _, q := range ssb.Queries() {
+		rows, err := e.query(ctx, q.SQL)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", q.Name, err)
+		}
+		all = append(all, rows)
+	}
+	return all, e.check(ctx)
+}
+
+func timeQueries(ctx context.Context, e engine, runs int) ([]time.Duration, error) {
+	var times []time.Duration
+	for _, q := range ssb.Queries() {
+		took, err := median(runs, func(int) (time.Duration, error) {
+			return timed(func() error {
+				_, err := e.query(ctx, q.SQL)
+				return err
+			})
+		})
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", q.Name, err)
+		}
+		times = append(times, took)
+	}
+	return times, nil
+}
+
+func timed(work func() error) (time.Duration, error) {
+	start := time.Now()
+	err := work()
+	return time.Since(start), err
+}
+
+func median(runs int, once func(run int) (time.Duration, error)) (time.Duration, error) {
+	times := make([]time.Duration, runs)
+	for run := range times {
+		var err error
+		if times[run], err = once(run); err != nil {
+			return 0, err
+		}
+	}
+	slices.Sort(times)
+	return (times[(runs-1)/2] + times[runs/2]) / 2, nil
+}
