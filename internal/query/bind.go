@@ -45,6 +45,8 @@ type binder struct {
 	env Env
 	// views are those being expanded, outermost first.
 	views []Name
+	// stars, while a view is being created, holds the columns of each "*" in its text.
+	stars map[*ast.SelectField][]*namedColumn
 	// depth counts the expressions and queries that are open, and tables the tables bound so far.
 	depth, tables int
 }

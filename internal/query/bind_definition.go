@@ -95,23 +95,6 @@ func refuseEncryption(setting string) {
 	}
 }
 
-func (b *binder) createView(node *ast.CreateViewStmt) *CreateView {
-	c := newCursor(node.Select.OriginalText(), 0)
-	view := View{Name: b.newName(writtenName(node.ViewName)), Columns: writtenNames(node.Cols), SQL: c.rest(), Database: b.env.Database}
-	node.Select.Accept(syntaxVisitor(func(node ast.Node) {
-		if _, ok := node.(*ast.VariableExpr); ok {
-			raiseCode(sqlerr.ViewHasVariable, "View's SELECT contains a variable or parameter")
-		}
-	}))
-	if node.OrReplace {
-		b.views = append(b.views, view.Name)
-	}
-	q := b.query(parseQuery(view.SQL), nil)
-	labels := viewLabels(q, view.Columns)
-	b.derived(q, view.Name, labels)
-	return &CreateView{View: view, OrReplace: node.OrReplace}
-}
-
 func (b *binder) createTable(node *ast.CreateTableStmt, sql string) *CreateTable {
 	refuseTemporary(node.TemporaryKeyword)
 	create := &CreateTable{Name: b.newName(writtenName(node.Table)), IfNotExists: node.IfNotExists}

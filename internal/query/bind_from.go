@@ -3,9 +3,7 @@ package query
 import (
 	"cmp"
 	"slices"
-	"strconv"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/pingcap/tidb/pkg/parser/ast"
 
@@ -152,36 +150,6 @@ func columnLabels(q Query, given []string) []string {
 		labels[i] = field.Label
 	}
 	return labels
-}
-
-// viewLabels is columnLabels, with MySQL's stand-in for a label that cannot be a column's name.
-func viewLabels(q Query, given []string) []string {
-	labels := slices.Clone(columnLabels(q, given))
-	for i, label := range labels {
-		if label == "" || strings.HasSuffix(label, " ") || utf8.RuneCountInString(label) > maxNameLength {
-			labels[i] = "Name_exp_" + strconv.Itoa(i+1)
-		}
-	}
-	return labels
-}
-
-func (b *binder) view(view *View) Query {
-	if slices.Contains(b.views, view.Name) {
-		raiseCode(sqlerr.ViewRecursion, "`%s`.`%s` contains view recursion", view.Name.Database, view.Name.Name)
-	}
-	database := b.env.Database
-	b.views, b.env.Database = append(b.views, view.Name), view.Database
-	q, err := b.tryQuery(view.SQL)
-	b.views, b.env.Database = b.views[:len(b.views)-1], database
-	if sqlerr.Is(err, sqlerr.NoSuchTable) || sqlerr.Is(err, sqlerr.UnknownColumn) {
-		raiseCode(sqlerr.ViewInvalid, "View '%s' references invalid table(s) or column(s): %s", view.Name, sqlerr.From(err).Message)
-	}
-	return must(q, err)
-}
-
-func (b *binder) tryQuery(sql string) (_ Query, err error) {
-	defer catch(&err)
-	return b.query(parseQuery(sql), nil), nil
 }
 
 func (b *binder) join(node *ast.Join, outer *scope) fromItem {

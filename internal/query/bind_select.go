@@ -119,6 +119,9 @@ func (b *binder) selectField(field *ast.SelectField, s *scope) {
 	if len(columns) == 0 {
 		raiseCode(sqlerr.NoTablesUsed, "No tables used")
 	}
+	if _, wanted := b.stars[field]; wanted {
+		b.stars[field] = columns
+	}
 	for _, c := range columns {
 		s.block.items = append(s.block.items, selectItem{Output: Output{Label: c.name, Expr: c.expr}, column: c})
 	}

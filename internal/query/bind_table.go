@@ -39,8 +39,8 @@ func (t *tableBinder) putColumn(node *ast.ColumnDef, replaces string, position *
 	for _, option := range node.Options {
 		t.columnOption(column, option)
 	}
-	if column.Default == "NULL" {
-		if column.NotNull && !column.AutoIncrement && declaresNotNull(node) {
+	if column.Default == "NULL" && column.NotNull {
+		if !column.AutoIncrement && declaresNotNull(node) {
 			raiseInvalidDefault(name)
 		}
 		column.Default = ""
