@@ -1,6 +1,7 @@
 package query
 
 import (
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -137,16 +138,22 @@ func bareColumn(node ast.ExprNode) *ast.ColumnName {
 
 const maxLabelBytes = 255
 
+// emptyAlias finds what the parser does not tell from no alias.
+var emptyAlias = regexp.MustCompile(`(?i)\bAS\s*(''|"")$`)
+
 // fieldLabel is an item's alias, a column's name, a string's value, or else the text as written.
 func fieldLabel(field *ast.SelectField) string {
 	if field.AsName.O != "" {
 		return strings.TrimLeft(field.AsName.O, " ")
 	}
+	c := newCursor(field.OriginalText(), 0)
+	label := c.rest()
+	if emptyAlias.MatchString(label) {
+		return ""
+	}
 	if name := bareColumn(field.Expr); name != nil {
 		return name.Name.O
 	}
-	c := newCursor(field.OriginalText(), 0)
-	label := c.rest()
 	if literal, ok := withoutParentheses(field.Expr).(ast.ValueExpr); ok {
 		switch value := literal.GetValue().(type) {
 		case nil:

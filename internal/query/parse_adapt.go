@@ -22,6 +22,13 @@ func adapt(sql string) adapted {
 		return adapted{sql: wrapDefaults(c)}
 	case c.sees("insert"):
 		return liftRowAlias(c)
+	case c.sees("create"):
+		// No view can be written through, so there is nothing for this option to check.
+		for ; c.kind != tokenEnd; c.take() {
+			if start := c.start; c.accept("with", "check", "option") {
+				return adapted{sql: sql[:start] + sql[c.start:]}
+			}
+		}
 	}
 	return adapted{sql: sql}
 }
@@ -79,25 +86,27 @@ func unparsedConstruct(sql, near string) string {
 			"GEOMETRYCOLLECTION", "GEOMCOLLECTION", "SPATIAL",
 		}, word):
 			return "spatial types (" + word + ")"
-		case word == "INVISIBLE":
-			return "invisible columns"
+		case word == "INVISIBLE", word == "VISIBLE":
+			return "VISIBLE and INVISIBLE on a column"
+		case verb == "ALTER" && word == "VIEW":
+			return "ALTER VIEW; use CREATE OR REPLACE VIEW"
 		}
 	}
 	switch {
 	case verb == "XA", verb == "HANDLER", verb == "CHECKSUM", verb == "CHECK", verb == "REPAIR":
 		return verb
-	case at.sees("into", "@"), verb == "SELECT" && (word == "INTO" || word == "DUMPFILE"):
-		return "SELECT ... INTO"
 	case at.sees("sounds", "like"):
 		return "SOUNDS LIKE"
 	case at.sees("at", "time", "zone"):
 		return "AT TIME ZONE"
 	}
 	for ; c.kind != tokenEnd; c.take() {
-		if c.sees("json_table", "(") {
+		switch {
+		case c.sees("json_table", "("):
 			return "JSON_TABLE"
-		}
-		if c.sees("into", "@") {
+		case c.sees("by", "rollup", "("):
+			return "GROUP BY ROLLUP"
+		case c.sees("into", "@"), c.sees("into", "outfile"), c.sees("into", "dumpfile"):
 			return "SELECT ... INTO"
 		}
 	}
