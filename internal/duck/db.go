@@ -108,6 +108,9 @@ func (db *DB) configure(path string, readOnly bool) error {
 	if _, err := setup.ExecContext(ctx, "SET GLOBAL TimeZone = 'UTC'; SET GLOBAL Calendar = 'gregorian'"); err != nil {
 		return err
 	}
+	if err := registerFunctions(setup); err != nil {
+		return err
+	}
 	attach := fmt.Sprintf("ATTACH %s AS %s (TYPE duckdb, READ_ONLY %t)", String(path), fileCatalog, readOnly)
 	if _, err := setup.ExecContext(ctx, attach); err != nil {
 		return openError(path, err.Error())

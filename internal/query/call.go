@@ -109,7 +109,7 @@ func Nullable(e Expr, column func(*Column) bool) bool {
 	case *Call:
 		switch nulls := typeRules[e.Func].nulls; {
 		case e.Func == FuncCase:
-			return slices.ContainsFunc(caseValues(e.Args), nullable)
+			return slices.ContainsFunc(CaseValues(e.Args), nullable)
 		case e.Func == FuncCast:
 			return castCanFail(e.Args[0].Type(), e.T) || nullable(e.Args[0])
 		case e.Func == FuncFromUTC || nulls == nullIfAny:

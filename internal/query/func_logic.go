@@ -37,8 +37,8 @@ func bindConnective(name string, args []Expr) (Expr, error) {
 	return &Call{Func: name, Args: flat, T: Boolean()}, nil
 }
 
-// caseValues returns the operands of a CASE that can be its result.
-func caseValues(args []Expr) []Expr {
+// CaseValues returns the operands of a CASE that can be its result.
+func CaseValues(args []Expr) []Expr {
 	var values []Expr
 	for i := 1; i < len(args); i += 2 {
 		values = append(values, args[i])
@@ -50,7 +50,7 @@ func bindCaseCall(_ string, args []Expr) (Expr, error) {
 	if len(args)%2 == 0 {
 		args = append(args, Null(Type{Kind: KindNull}))
 	}
-	t, err := CommonType(caseValues(args)...)
+	t, err := CommonType(CaseValues(args)...)
 	if err != nil {
 		return nil, err
 	}

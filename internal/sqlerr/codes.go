@@ -101,6 +101,7 @@ const (
 	ScaleOverPrecision        Code = 1427
 	TooDeep                   Code = 1436
 	DisplayWidthTooBig        Code = 1439
+	DatetimeOverflow          Code = 1441
 	RowIsReferenced           Code = 1451
 	NoReferencedRow           Code = 1452
 	ViewRecursion             Code = 1462
@@ -214,6 +215,7 @@ var states = map[Code]string{
 	Interrupted:           "70100",
 	DivisionByZero:        "22012",
 	DataTooLong:           "22001",
+	DatetimeOverflow:      "22008",
 	RowIsReferenced:       "23000",
 	NoReferencedRow:       "23000",
 	TransactionUnderWay:   "25001",

@@ -1,0 +1,214 @@
+package duck
+
+import (
+	"database/sql"
+	"database/sql/driver"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/duckdb/duckdb-go/v2"
+	"github.com/shopspring/decimal"
+
+	"github.com/starfold/starfold/internal/query"
+	"github.com/starfold/starfold/internal/sqlerr"
+)
+
+// goFunction is a function from VARCHARs to a VARCHAR that printed SQL can call. It gives NULL if an operand is NULL.
+// A call costs ten or more times a native one, so these serve only the values on which DuckDB and MySQL differ.
+type goFunction func(args []string) (query.Value, error)
+
+func goFunctions() map[string]goFunction {
+	text := func(f func(args []string) string) goFunction {
+		return func(args []string) (query.Value, error) { return query.Value{Text: f(args)}, nil }
+	}
+	conversions := &conversionCache{}
+	return map[string]goFunction{
+		"mysql_convert":     conversions.convert,
+		"mysql_fault":       conversions.fault,
+		"mysql_decimal":     applyDecimal,
+		"mysql_date_format": applyDateFormat,
+		"mysql_fold":        text(func(args []string) string { return query.Collation(args[1]).Weights().Fold(args[0]) }),
+		"mysql_like": text(func(args []string) string {
+			if query.Collation(args[3]).Like(args[0], args[1], args[2]) {
+				return "1"
+			}
+			return "0"
+		}),
+		"mysql_to_utc": text(func(args []string) string {
+			instant, _ := query.ToUTC(momentOfMicros(args[0]), args[1])
+			return fmt.Sprint(instant.UnixMicro())
+		}),
+		"mysql_widen": text(func(args []string) string {
+			bytes, _ := hex.DecodeString(args[0])
+			runes := make([]rune, len(bytes))
+			for i, b := range bytes {
+				runes[i] = rune(b)
+			}
+			return string(runes)
+		}),
+		"mysql_narrow": text(func(args []string) string {
+			var bytes []byte
+			for _, r := range args[0] {
+				bytes = append(bytes, byte(r))
+			}
+			return hex.EncodeToString(bytes)
+		}),
+	}
+}
+
+// registerFunctions makes the Go functions known to every connection of conn's instance.
+func registerFunctions(conn *sql.Conn) error {
+	varchar, err := duckdb.NewTypeInfo(duckdb.TYPE_VARCHAR)
+	if err != nil {
+		return err
+	}
+	for name, function := range goFunctions() {
+		if err := duckdb.RegisterScalarUDF(conn, name, registeredFunction{function, varchar}); err != nil {
+			return fmt.Errorf("registering %s: %w", name, err)
+		}
+	}
+	return nil
+}
+
+type registeredFunction struct {
+	function goFunction
+	varchar  duckdb.TypeInfo
+}
+
+func (f registeredFunction) Config() duckdb.ScalarFuncConfig {
+	return duckdb.ScalarFuncConfig{VariadicTypeInfo: f.varchar, ResultTypeInfo: f.varchar}
+}
+
+func (f registeredFunction) Executor() duckdb.ScalarFuncExecutor {
+	return duckdb.ScalarFuncExecutor{RowExecutor: f.run}
+}
+
+func (f registeredFunction) run(values []driver.Value) (result any, err error) {
+	// A panic could not unwind through DuckDB's frames.
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("internal error: %v", cause)
+		}
+	}()
+	args := make([]string, len(values))
+	for i, value := range values {
+		args[i], _ = value.(string)
+	}
+	v, err := f.function(args)
+	if err != nil || v.Null {
+		return nil, err
+	}
+	return v.Text, nil
+}
+
+func outOfRange(what string) error {
+	return fmt.Errorf("%s%d:%s value is out of range", raisePrefix, sqlerr.ValueOutOfRange, what)
+}
+
+// conversionCache spares each row the decoding of its conversion's description.
+type conversionCache struct {
+	mu     sync.RWMutex
+	parsed map[string]conversion
+}
+
+func (cache *conversionCache) get(description string) (conversion, error) {
+	const mostKept = 1024
+	cache.mu.RLock()
+	c, ok := cache.parsed[description]
+	cache.mu.RUnlock()
+	if ok {
+		return c, nil
+	}
+	if err := json.Unmarshal([]byte(description), &c); err != nil {
+		return c, err
+	}
+	cache.mu.Lock()
+	defer cache.mu.Unlock()
+	if cache.parsed == nil || len(cache.parsed) >= mostKept {
+		cache.parsed = map[string]conversion{}
+	}
+	cache.parsed[description] = c
+	return c, nil
+}
+
+func isInfinite(carrier string, t query.Type) bool {
+	return t.IsApproximate() && strings.Contains(carrier, "n") // inf or nan
+}
+
+func (cache *conversionCache) convert(args []string) (query.Value, error) {
+	c, err := cache.get(args[1])
+	if err != nil {
+		return query.Value{}, err
+	}
+	if isInfinite(args[0], c.From) && !c.Assign {
+		return query.Value{}, outOfRange("DOUBLE")
+	}
+	v, _ := c.apply(fromCarrier(args[0], c.From))
+	if v.Null {
+		return v, nil
+	}
+	if c.To.Kind == query.KindDecimal {
+		return fitDecimal(v.Text)
+	}
+	return query.Value{Text: toCarrier(v.Text, c.To)}, nil
+}
+
+func (cache *conversionCache) fault(args []string) (query.Value, error) {
+	c, err := cache.get(args[1])
+	if err != nil {
+		return query.Value{}, err
+	}
+	_, fault := c.apply(fromCarrier(args[0], c.From))
+	if isInfinite(args[0], c.From) {
+		fault = sqlerr.OutOfRange
+	}
+	return query.Value{Text: fmt.Sprint(fault)}, nil
+}
+
+func fitDecimal(text string) (query.Value, error) {
+	if len(strings.Replace(strings.TrimLeft(text, "-0"), ".", "", 1)) > query.MaxDigits {
+		return query.Value{}, outOfRange("DECIMAL")
+	}
+	return query.Value{Text: text}, nil
+}
+
+// applyDecimal takes an operator, two exact numbers, and the scale at which to cut the result off.
+func applyDecimal(args []string) (query.Value, error) {
+	a, errA := decimal.NewFromString(args[1])
+	b, errB := decimal.NewFromString(args[2])
+	scale, errScale := strconv.ParseInt(args[3], 10, 32)
+	if err := errors.Join(errA, errB, errScale); err != nil {
+		return query.Value{}, err
+	}
+	limit := decimal.NewFromInt(2 * query.MaxDigits)
+	places := int32(decimal.Max(decimal.Min(b, limit), limit.Neg()).IntPart())
+	switch args[0] {
+	case query.FuncDivide:
+		if b.IsZero() {
+			return query.Value{Null: true}, nil
+		}
+		a, _ = a.QuoRem(b, int32(scale))
+	case query.FuncMultiply:
+		a = a.Mul(b)
+	case "round":
+		a = a.Round(places)
+	case "truncate":
+		a = a.RoundDown(places)
+	}
+	return fitDecimal(a.Truncate(int32(scale)).StringFixed(int32(scale)))
+}
+
+func momentOfMicros(text string) time.Time {
+	micros, _ := strconv.ParseInt(text, 10, 64)
+	return time.UnixMicro(micros).UTC()
+}
+
+func applyDateFormat(args []string) (query.Value, error) {
+	return query.Value{Text: formatDate(momentOfMicros(args[0]), args[1]), Null: args[1] == ""}, nil
+}
