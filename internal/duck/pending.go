@@ -1,5 +1,0 @@
-package duck
-
-import "errors"
-
-var errPending = errors.New("not built yet")
