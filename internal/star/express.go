@@ -50,12 +50,16 @@ func (c *Cover) checkSteady(e query.Expr) (refusal *Refusal) {
 }
 
 func (c *Cover) key(e query.Expr) query.Expr {
-	i := c.find(c.Summary.Keys, e)
-	if i < 0 {
-		return nil
+	for i, key := range c.Summary.Keys {
+		if c.same(e, key) && fits(key.Type(), e.Type()) {
+			return query.Cast(c.Summary.Column(c.ID, i), e.Type())
+		}
 	}
-	return query.Cast(c.Summary.Column(c.ID, i), e.Type())
+	return nil
 }
+
+// fits reports whether a twin of type from can be read as type to in every group, even one that a join will drop.
+func fits(from, to query.Type) bool { return from.Equal(to) || keepsEquality(from, to) }
 
 // operand translates a part of a larger expression, or returns the part of it that is missing.
 func (c *Cover) operand(e query.Expr) (translated, missing query.Expr) {
@@ -91,7 +95,7 @@ func (c *Cover) fetch(column *query.Column) (translated, missing query.Expr) {
 	if source == nil {
 		return column, nil
 	}
-	if twin := c.targetTwin(column); twin != nil {
+	if twin := c.targetTwin(column); twin != nil && fits(twin.Type(), column.T) {
 		if translated, _ := c.operand(twin); translated != nil {
 			return query.Cast(translated, column.T), nil
 		}
