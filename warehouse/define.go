@@ -44,6 +44,9 @@ func (t *Txn) Define(ctx context.Context, def query.Definition, env query.Env, m
 
 func (d *definer) run(ctx context.Context, def query.Definition) error {
 	if changesOnlyRows(def) {
+		if err := d.checkDroppedPartitions(def); err != nil {
+			return err
+		}
 		return d.changeRows(ctx, def)
 	}
 	d.schema = d.txn.Schema().Clone()
@@ -101,6 +104,16 @@ func changesOnlyRows(def query.Definition) bool {
 		return len(def.Changes) == 1 && len(changesOf[*query.EmptyPartitions](def.Changes)) == 1
 	}
 	return false
+}
+
+// checkDroppedPartitions refuses a bad DROP PARTITION before its rows are read.
+func (d *definer) checkDroppedPartitions(def query.Definition) error {
+	if alter, ok := def.(*query.AlterTable); ok {
+		if empty, table := changesOf[*query.EmptyPartitions](alter.Changes)[0], d.txn.Schema().Tables[alter.Name]; empty.Drop && table != nil {
+			return checkDroppable(table, empty.Names)
+		}
+	}
+	return nil
 }
 
 func (d *definer) changeRows(ctx context.Context, statement query.Statement) error {

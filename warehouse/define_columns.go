@@ -141,11 +141,8 @@ func (r *reshaping) checkColumns(ctx context.Context) error {
 	for i := range r.table.Columns {
 		column := &r.table.Columns[i]
 		isPrimary := len(r.table.Keys) > 0 && r.table.Keys[0].Name == query.PrimaryKeyName && slices.Contains(r.table.Keys[0].Columns, i)
-		if isPrimary && !column.AutoIncrement && strings.EqualFold(column.Default, "NULL") {
-			return sqlerr.New(sqlerr.NullInPrimaryKey, "All parts of a PRIMARY KEY must be NOT NULL; if you need NULL in a key, use UNIQUE instead")
-		}
 		column.NotNull = column.NotNull || isPrimary || column.AutoIncrement
-		if err := checkColumn(*column); err != nil {
+		if err := checkName(column.Name, sqlerr.WrongColumnName, "column"); err != nil {
 			return err
 		}
 		if origin := r.origins[i]; origin >= 0 {
@@ -158,17 +155,6 @@ func (r *reshaping) checkColumns(ctx context.Context) error {
 		}
 	}
 	return nil
-}
-
-func checkColumn(column query.TableColumn) error {
-	t := column.Type
-	switch {
-	case column.AutoIncrement && t.Kind != query.KindInt:
-		return sqlerr.New(sqlerr.WrongColumnSpecifier, "Incorrect column specifier for column '%s'", column.Name)
-	case column.OnUpdateNow && t.Kind != query.KindDatetime && t.Kind != query.KindTimestamp:
-		return sqlerr.New(sqlerr.InvalidOnUpdate, "Invalid ON UPDATE clause for '%s' column", column.Name)
-	}
-	return checkName(column.Name, sqlerr.WrongColumnName, "column")
 }
 
 // settleDefault checks a column's default. A constant one is replaced by the literal of the value that it stores.
@@ -185,20 +171,14 @@ func (r *reshaping) settleDefault(ctx context.Context, column *query.TableColumn
 	if column.AutoIncrement {
 		return invalid
 	}
-	env, volatile := r.env, false
-	env.Volatile = func(string) error { volatile = true; return nil }
-	e, err := query.BindRowExpr(column.Default, nil, env)
+	e, err := query.BindRowExpr(column.Default, nil, r.env)
 	if sqlerr.Is(err, sqlerr.UnknownColumn) {
 		return sqlerr.Unsupported("a default that reads another column, as that of '%s' does", column.Name)
 	}
 	t := column.Type
 	switch {
-	case err != nil || strings.HasPrefix(column.Default, "("):
+	case err != nil || strings.HasPrefix(column.Default, "(") || strings.HasPrefix(column.Default, "CURRENT_TIMESTAMP"):
 		return err
-	case volatile && (t.Kind != query.KindDatetime && t.Kind != query.KindTimestamp || e.Type().Scale != t.Scale):
-		return invalid
-	case volatile:
-		return nil
 	case (t.Kind == query.KindString || t.Kind == query.KindBytes) && t.Size > 0:
 		return sqlerr.New(sqlerr.BlobDefault, "BLOB, TEXT, GEOMETRY or JSON column '%s' can't have a default value", column.Name)
 	}
@@ -218,6 +198,10 @@ func (r *reshaping) settleDefault(ctx context.Context, column *query.TableColumn
 
 // storedConstant returns what a column of type t would store for e, and whether strict mode allows that.
 func (d *definer) storedConstant(ctx context.Context, e query.Expr, t query.Type) (value query.Value, fits bool, err error) {
+	if literal, ok := e.(*query.Literal); ok {
+		value, fault := query.AssignValue(literal.Value, literal.T, t, query.UTC)
+		return value, fault == 0, nil
+	}
 	var p duck.Printer
 	stored := p.Store(e, t, query.UTC)
 	if p.Err() != nil {

@@ -48,7 +48,7 @@ func (r *reshaping) keepsValues(index int) bool {
 
 // store brings the DuckDB table into line with the new columns, rewriting it unless they all stand where they were.
 func (r *reshaping) store(ctx context.Context) error {
-	unchanged := len(r.table.Columns) == len(r.old.Columns)
+	unchanged := len(r.table.Columns) == len(r.old.Columns) && !r.redefinesValues()
 	for i, origin := range r.origins {
 		unchanged = unchanged && origin == i && r.keepsValues(i)
 	}
@@ -78,10 +78,12 @@ func (r *reshaping) store(ctx context.Context) error {
 	return err
 }
 
-// redefinesValues reports whether a name that the old table had now stands for other values.
+// redefinesValues reports whether a name that the old table had now stands for other values of the same type.
+// Rebinding an aggregate would not show that.
 func (r *reshaping) redefinesValues() bool {
 	for i, column := range r.table.Columns {
-		if was := r.old.ColumnIndex(column.Name); was >= 0 && (was != r.origins[i] || !r.keepsValues(i)) {
+		was := r.old.ColumnIndex(column.Name)
+		if was >= 0 && r.old.Columns[was].Type.Equal(column.Type) && (was != r.origins[i] || !r.keepsValues(i)) {
 			return true
 		}
 	}

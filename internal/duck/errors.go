@@ -67,7 +67,8 @@ func translateError(kind mapping.ErrorType, message string) error {
 	case mapping.ErrorTypeOutOfRange, mapping.ErrorTypeDecimal:
 		return rangeError(gist)
 	case mapping.ErrorTypeConversion:
-		if has("Could not cast value") || has("Casting value") || has("out of range for the destination") || has("Overflow") {
+		if has("Could not cast value") || has("Casting value") || has("cast decimal value") ||
+			has("out of range for the destination") || has("Overflow") {
 			return rangeError(gist)
 		}
 		return sqlerr.New(sqlerr.WrongValue, "Incorrect value: %s", gist)

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"io"
+	"math"
 	"math/big"
 	"strconv"
 	"time"
@@ -12,6 +13,7 @@ import (
 	"github.com/duckdb/duckdb-go/v2/mapping"
 
 	"github.com/starfold/starfold/internal/query"
+	"github.com/starfold/starfold/internal/sqlerr"
 )
 
 // Rows is a query's result. Until it is closed, it holds memory outside Go's heap.
@@ -27,9 +29,13 @@ type Rows struct {
 // resultColumn reads one column of the current chunk in place, with no call into C for each value.
 type resultColumn struct {
 	text     cellReader
+	floating bool
 	data     unsafe.Pointer
 	validity unsafe.Pointer // a bit for each row, or nil when none is NULL
 }
+
+// notFinite is what the reader of a floating column returns for an infinity or a NaN, which MySQL does not have.
+const notFinite = ""
 
 // cellReader returns MySQL's text for one value of a vector.
 type cellReader func(data unsafe.Pointer, row int) string
@@ -44,8 +50,10 @@ func (r *Rows) Next() ([]query.Value, error) {
 	for i, c := range r.columns {
 		if c.validity != nil && cell[uint64](c.validity, r.next/64)>>(r.next%64)&1 == 0 {
 			r.row[i] = query.Value{Null: true}
-		} else {
-			r.row[i] = query.Value{Text: c.text(c.data, r.next)}
+			continue
+		}
+		if r.row[i] = (query.Value{Text: c.text(c.data, r.next)}); c.floating && r.row[i].Text == notFinite {
+			return nil, sqlerr.New(sqlerr.ValueOutOfRange, "DOUBLE value is out of range")
 		}
 	}
 	r.next++
@@ -103,6 +111,8 @@ func (r *Rows) describe(types []query.Type) error {
 		}
 		held := mapping.ColumnLogicalType(r.result, mapping.IdxT(i))
 		r.columns[i].text = newCellReader(held, t)
+		id := mapping.GetTypeId(held)
+		r.columns[i].floating = id == mapping.TypeFloat || id == mapping.TypeDouble
 		mapping.DestroyLogicalType(&held)
 		if r.columns[i].text == nil {
 			return fmt.Errorf("column %d of a result has a DuckDB type that MySQL lacks", i+1)
@@ -123,9 +133,9 @@ func newCellReader(held mapping.LogicalType, t query.Type) cellReader {
 		if !t.IsApproximate() && !t.IsExact() {
 			t = query.Type{Kind: query.KindFloat}
 		}
-		return func(data unsafe.Pointer, row int) string { return floatText(float64(cell[float32](data, row)), t) }
+		return floatReader[float32](t)
 	case mapping.TypeDouble:
-		return func(data unsafe.Pointer, row int) string { return floatText(cell[float64](data, row), t) }
+		return floatReader[float64](t)
 	case mapping.TypeDate:
 		if !t.IsDated() {
 			t = query.Type{Kind: query.KindDate}
@@ -138,7 +148,7 @@ func newCellReader(held mapping.LogicalType, t query.Type) cellReader {
 			return momentText(time.UnixMicro(cell[int64](data, row)), t)
 		}
 	case mapping.TypeTime:
-		return func(data unsafe.Pointer, row int) string { return timeText(cell[int64](data, row), t.Scale) }
+		return func(data unsafe.Pointer, row int) string { return query.FormatTime(cell[int64](data, row), t.Scale) }
 	case mapping.TypeDecimal:
 		id, scale = mapping.DecimalInternalType(held), int(mapping.DecimalScale(held))
 	}
@@ -147,6 +157,16 @@ func newCellReader(held mapping.LogicalType, t query.Type) cellReader {
 		return digits
 	}
 	return func(data unsafe.Pointer, row int) string { return exactText(digits(data, row), scale, t) }
+}
+
+func floatReader[T float32 | float64](t query.Type) cellReader {
+	return func(data unsafe.Pointer, row int) string {
+		f := float64(cell[T](data, row))
+		if math.IsInf(f, 0) || math.IsNaN(f) {
+			return notFinite
+		}
+		return floatText(f, t)
+	}
 }
 
 func integerReader(id mapping.Type) cellReader {

@@ -122,8 +122,7 @@ func castableText(text string, t query.Type) (string, error) {
 		}
 		return strconv.FormatUint(bits, 10), nil
 	case query.KindTime:
-		micros, err := readTime(text)
-		return strconv.FormatInt(micros, 10), err
+		return strconv.FormatInt(query.TimeMicros(text), 10), nil
 	}
 	if !utf8.ValidString(text) {
 		return "", sqlerr.New(sqlerr.WrongValueForColumn, "Incorrect string value: %.40q", text)

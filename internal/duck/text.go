@@ -1,9 +1,6 @@
 package duck
 
 import (
-	"encoding/binary"
-	"fmt"
-	"math"
 	"strconv"
 	"strings"
 	"time"
@@ -11,7 +8,6 @@ import (
 	"github.com/shopspring/decimal"
 
 	"github.com/starfold/starfold/internal/query"
-	"github.com/starfold/starfold/internal/sqlerr"
 )
 
 // exactText is MySQL's text for the number digits × 10^-scale as a value of type t.
@@ -28,11 +24,10 @@ func exactText(digits string, scale int, t query.Type) string {
 		return padLeft(rescaledText(digits, scale, 0), 4)
 	case query.KindTime:
 		micros, _ := strconv.ParseInt(rescaledText(digits, scale, 0), 10, 64)
-		return timeText(micros, t.Scale)
+		return query.FormatTime(micros, t.Scale)
 	case query.KindBit:
 		bits, _ := strconv.ParseUint(rescaledText(digits, scale, 0), 10, 64)
-		size := min(max((t.Precision+7)/8, 1), 8)
-		return string(binary.BigEndian.AppendUint64(nil, bits)[8-size:])
+		return query.BitValue(bits, t).Text
 	}
 	return pointedText(digits, scale)
 }
@@ -62,37 +57,15 @@ func padLeft(digits string, width int) string {
 	return strings.Repeat("0", max(width-len(digits), 0)) + digits
 }
 
-// floatText is MySQL's text for f as a value of type t. A FLOAT shows six digits, and a DOUBLE as many as identify it.
+// floatText is MySQL's text for the finite f as a value of type t.
 func floatText(f float64, t query.Type) string {
-	if math.IsInf(f, 0) || math.IsNaN(f) {
-		return strconv.FormatFloat(f, 'g', -1, 64)
-	}
-	if t.IsExact() {
-		return decimal.NewFromFloat(f).StringFixed(int32(t.Scale))
-	}
-	if t.IsApproximate() && t.Fixed {
-		return fixedText(f, t.Scale)
-	}
-	if t.Kind == query.KindFloat {
-		f, _ = strconv.ParseFloat(strconv.FormatFloat(f, 'e', 5, 64), 64)
-	}
-	// From 1e15 on, only a number with a fraction is written out.
-	if size := math.Abs(f); f == 0 || size >= 1e-15 && (size < 1e15 || f != math.Trunc(f)) {
-		return strconv.FormatFloat(f, 'f', -1, 64)
-	}
-	return strings.Replace(strconv.FormatFloat(f, 'e', -1, 64), "e+", "e", 1)
-}
-
-// fixedText prints f with exactly places after the point. Past the digits that identify f, MySQL writes zeros.
-func fixedText(f float64, places int) string {
-	whole, fraction, _ := strings.Cut(strconv.FormatFloat(f, 'f', -1, 64), ".")
 	switch {
-	case len(fraction) > places:
-		return strconv.FormatFloat(f, 'f', places, 64)
-	case places == 0:
-		return whole
+	case t.IsExact():
+		return decimal.NewFromFloat(f).StringFixed(int32(t.Scale))
+	case t.IsApproximate():
+		return query.FormatDouble(f, t)
 	}
-	return whole + "." + fraction + strings.Repeat("0", places-len(fraction))
+	return query.FormatDouble(f, query.Double())
 }
 
 // momentText prints a DATE, a DATETIME or a TIMESTAMP.
@@ -105,30 +78,8 @@ func momentText(moment time.Time, t query.Type) string {
 	if !t.IsDated() && micros != 0 {
 		scale = 6
 	}
-	return moment.Format(time.DateTime) + fractionText(micros, scale)
-}
-
-func timeText(micros int64, scale int) string {
-	sign := ""
-	if micros < 0 {
-		sign, micros = "-", -micros
+	if scale == 0 {
+		return moment.Format(time.DateTime)
 	}
-	seconds := micros / 1e6
-	return fmt.Sprintf("%s%02d:%02d:%02d%s", sign, seconds/3600, seconds/60%60, seconds%60, fractionText(micros%1e6, scale))
-}
-
-func fractionText(micros int64, scale int) string {
-	if scale <= 0 {
-		return ""
-	}
-	return "." + padLeft(strconv.FormatInt(micros, 10), 6)[:min(scale, 6)]
-}
-
-// readTime is the inverse of timeText.
-func readTime(text string) (micros int64, err error) {
-	span, err := time.ParseDuration(strings.Replace(strings.Replace(text, ":", "h", 1), ":", "m", 1) + "s")
-	if err != nil || strings.Count(text, ":") != 2 {
-		return 0, sqlerr.New(sqlerr.WrongValue, "Incorrect time value: '%s'", text)
-	}
-	return span.Microseconds(), nil
+	return moment.Format(time.DateTime) + "." + padLeft(strconv.FormatInt(micros, 10), 6)[:min(scale, 6)]
 }
