@@ -50,7 +50,7 @@ func (s *stager) rowChecks(c *change) ([]check, error) {
 			})
 		}
 	}
-	beyond, err := outsidePartitions(scan, s.env)
+	beyond, err := query.OutsidePartitions(scan, s.env)
 	if err != nil || beyond == nil || !reads(beyond) {
 		return checks, err
 	}

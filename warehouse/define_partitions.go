@@ -84,14 +84,13 @@ func (r *reshaping) retypesPartitioning() (bool, error) {
 func (r *reshaping) partitionKeyTypes() ([]query.Type, error) {
 	unfixed := sqlerr.New(sqlerr.PartitionFunctionConstant,
 		"Constant, random or timezone-dependent expressions in (sub)partitioning function are not allowed")
-	binder := &ranges{env: r.env}
-	binder.env.Volatile = func(string) error { return unfixed }
-	keys := binder.bind(r.table.Partitioning.By, r.scan(r.table))
-	if binder.err != nil {
-		return nil, binder.err
-	}
-	types := make([]query.Type, len(keys))
-	for i, key := range keys {
+	env := query.Env{Sources: r.env.Sources, Volatile: func(string) error { return unfixed }}
+	types := make([]query.Type, len(r.table.Partitioning.By))
+	for i, by := range r.table.Partitioning.By {
+		key, err := query.BindRowExpr(by, r.scan(r.table), env)
+		if err != nil {
+			return nil, err
+		}
 		t := key.Type()
 		column, isColumn := key.(*query.Column)
 		isInteger := t.Kind == query.KindInt || t.Kind == query.KindYear || t.Kind == query.KindBit
@@ -136,8 +135,8 @@ func (r *reshaping) settleBounds(ctx context.Context, partitions []query.Partiti
 }
 
 func (r *reshaping) settleBound(ctx context.Context, partition, text string, t query.Type) (string, error) {
-	if strings.EqualFold(text, maxValue) {
-		return maxValue, nil
+	if strings.EqualFold(text, query.MaxValue) {
+		return query.MaxValue, nil
 	}
 	e, err := query.BindRowExpr(text, nil, r.env)
 	if err != nil {
@@ -166,19 +165,13 @@ func (r *reshaping) ascends(ctx context.Context, partitions []query.Partition, t
 		return nil, nil
 	}
 	var p duck.Printer
-	builder := &ranges{env: r.env}
 	tests := make([]string, len(partitions)-1)
 	for i := range tests {
-		bound := builder.bind(partitions[i].LessThan, nil)
-		for j, e := range bound {
-			if e != nil && types[j].Kind != query.KindInt {
-				bound[j] = query.Cast(e, types[j])
-			}
+		below, err := query.BoundIsBelow(partitions[i], partitions[i+1], types)
+		if err != nil {
+			return nil, err
 		}
-		tests[i] = p.Condition(builder.below(bound, partitions[i+1]))
-	}
-	if builder.err != nil {
-		return nil, builder.err
+		tests[i] = p.Condition(below)
 	}
 	if p.Err() != nil {
 		return nil, p.Err()
@@ -187,7 +180,7 @@ func (r *reshaping) ascends(ctx context.Context, partitions []query.Partition, t
 }
 
 func (r *reshaping) checkAscending(ctx context.Context, partitions []query.Partition, types []query.Type) error {
-	isTop := func(p query.Partition) bool { return p.LessThan[0] == maxValue }
+	isTop := func(p query.Partition) bool { return p.LessThan[0] == query.MaxValue }
 	if !r.table.Partitioning.Columns && slices.ContainsFunc(partitions[:len(partitions)-1], isTop) {
 		return sqlerr.New(sqlerr.MaxValueNotLast, "MAXVALUE can only be used in last partition definition")
 	}

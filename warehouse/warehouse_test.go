@@ -231,7 +231,7 @@ func TestReadersSeeTheStateOfTheirSnapshot(t *testing.T) {
 		if err != nil {
 			return 0, err
 		}
-		defer txn.Rollback()
+		defer func() { assert.NoError(t, txn.Rollback()) }()
 		count, err := txn.Duck().Ints(t.Context(), "SELECT count(*) FROM "+storage)
 		if err != nil {
 			return 0, err
@@ -268,4 +268,23 @@ func TestReadersSeeTheStateOfTheirSnapshot(t *testing.T) {
 		require.NoError(t, err)
 		require.Equal(t, i, rows, "a reader sees every earlier commit")
 	}
+}
+
+func TestFinishedReadersDoNotHoldUpCheckpoints(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "x.db")
+	w := openAt(t, path)
+	storage := addCounted(t, w)
+	txn := writer(t, w)
+	addRow(t, txn, storage)
+	require.NoError(t, txn.Commit(t.Context()))
+
+	txn = writer(t, w)
+	_, err := txn.Duck().Exec(t.Context(), "SET checkpoint_threshold = '1B'; UPDATE "+storage+" SET c0 = 2")
+	require.NoError(t, err)
+	reader, err := w.Read(t.Context())
+	require.NoError(t, err)
+	require.NoError(t, reader.Rollback())
+	require.Len(t, w.parked, 1)
+	require.NoError(t, txn.Commit(t.Context()))
+	assert.True(t, isVacant(duck.LogPath(path)))
 }
