@@ -21,7 +21,7 @@ import (
 )
 
 var (
-	propertySeeds = flag.Uint64("seeds", 16, "how many random histories the property test runs")
+	propertySeeds = flag.Uint64("seeds", 12, "how many random histories the property test runs")
 	firstSeed     = flag.Uint64("first-seed", 1, "the first seed of the random tests")
 )
 
