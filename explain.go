@@ -80,7 +80,7 @@ func (s *Session) explainChange(ctx context.Context, txn *warehouse.Txn, env que
 		s.warn(warnings...)
 	}
 	if m.Report.Plan == nil {
-		return &plan.Node{Step: "Nothing", Detail: "no aggregate to maintain"}, err
+		return &plan.Node{Step: "Sequence", Detail: "no aggregate is affected"}, err
 	}
 	return m.Report.Plan, err
 }

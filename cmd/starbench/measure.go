@@ -40,9 +40,10 @@ type opener func(path string) (engine, error)
 // measurements are one side's median times, and its answers. The slices follow ssb.Queries.
 type measurements struct {
 	FirstLoad, Build, Refresh time.Duration
-	Queries                   []time.Duration
-	Before, After             [][][]string
-	PeakBytes                 int64
+	// QueriesAfter are timed after the loads, when the aggregates hold partial rows.
+	Queries, QueriesAfter []time.Duration
+	Before, After         [][][]string
+	PeakBytes             int64
 }
 
 // serveSide is the child process's work.
@@ -97,7 +98,10 @@ func measure(ctx context.Context, s settings, open opener) (m measurements, err 
 	if err != nil {
 		return m, err
 	}
-	m.After, err = answers(ctx, e)
+	if m.After, err = answers(ctx, e); err != nil {
+		return m, err
+	}
+	m.QueriesAfter, err = timeQueries(ctx, e, s.runs)
 	return m, err
 }
 

@@ -55,16 +55,13 @@ func report(out io.Writer, ours, theirs measurements) error {
 	}
 	fmt.Fprintln(w, "\tStarfold\tDuckDB\tRatio\tTarget at scale factor 1")
 
-	var oursServed, theirsServed []time.Duration
 	for i, q := range ssb.Queries() {
 		route := lo.Ternary(q.HasAggregate, "aggregate", "detail")
-		line(fmt.Sprintf("%s  %s, %d rows", q.Name, route, len(ours.Before[i])), ours.Queries[i], theirs.Queries[i], "", 0)
-		if q.HasAggregate {
-			oursServed, theirsServed = append(oursServed, ours.Queries[i]), append(theirsServed, theirs.Queries[i])
-		}
+		line(fmt.Sprintf("%s  %-9s  rows: %d", q.Name, route, len(ours.Before[i])), ours.Queries[i], theirs.Queries[i], "", 0)
 	}
-	line(fmt.Sprintf("The %d with an aggregate, geometric mean", len(oursServed)), geometricMean(oursServed),
-		geometricMean(theirsServed), fmt.Sprintf("at least %dx faster", querySpeedUp), querySpeedUp)
+	line("Those with an aggregate, geometric mean", aggregateMean(ours.Queries), aggregateMean(theirs.Queries),
+		fmt.Sprintf("at least %dx faster", querySpeedUp), querySpeedUp)
+	line("The same after the loads", aggregateMean(ours.QueriesAfter), aggregateMean(theirs.QueriesAfter), "", 0)
 	line("1% load, seven aggregates up to date", ours.Refresh, theirs.Refresh,
 		fmt.Sprintf("at least %dx faster", refreshSpeedUp), refreshSpeedUp)
 	line("First load; only Starfold checks keys", ours.FirstLoad, theirs.FirstLoad,
@@ -84,6 +81,10 @@ func verdict(target string, met bool) string {
 
 func milliseconds(d time.Duration) string { return fmt.Sprintf("%8.1f ms", d.Seconds()*1000) }
 
-func geometricMean(times []time.Duration) time.Duration {
-	return time.Duration(math.Round(math.Exp(lo.MeanBy(times, func(d time.Duration) float64 { return math.Log(float64(d)) }))))
+// aggregateMean is the geometric mean of the times of the queries that have an aggregate.
+func aggregateMean(times []time.Duration) time.Duration {
+	logs := lo.FilterMap(ssb.Queries(), func(q ssb.Query, i int) (float64, bool) {
+		return math.Log(float64(times[i])), q.HasAggregate
+	})
+	return time.Duration(math.Round(math.Exp(lo.Mean(logs))))
 }

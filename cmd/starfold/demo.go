@@ -60,7 +60,7 @@ func newDemoCommand(database *databaseFlags) *cobra.Command {
 			return nil
 		},
 	}
-	cmd.Flags().Float64Var(&generator.Scale, "scale", 0.5, "scale factor; 1 is six million facts")
+	cmd.Flags().Float64Var(&generator.Scale, "scale", 0.3, "scale factor; 1 is six million facts")
 	return cmd
 }
 

@@ -133,7 +133,11 @@ func (s *shell) loadHistory() {
 }
 
 func (s *shell) remember(text string) {
-	s.editor.AppendHistory(historyLine(text))
+	line := historyLine(text)
+	if line == "" {
+		return
+	}
+	s.editor.AppendHistory(line)
 	if file, err := os.OpenFile(historyPath(), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600); err == nil {
 		defer file.Close()
 		_, _ = s.editor.WriteHistory(file)
