@@ -2,6 +2,7 @@ package duck
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/starfold/starfold/internal/query"
@@ -26,7 +27,10 @@ func EqualityKey(sql string, t query.Type) string {
 	case query.WeighGeneral, query.WeighSwedish:
 		return fillShared("CASE WHEN "+isASCII+" THEN upper($1) ELSE mysql_fold($1, $2) END", sql, String(string(t.Collation)))
 	case query.WeighUnicode4:
-		sql = "regexp_replace(" + sql + `, '[\x{10000}-\x{10FFFF}]', chr(65533), 'g')`
+		sql = "regexp_replace(lower(" + sql + `), '[\x{10000}-\x{10FFFF}]', chr(65533), 'g')`
+		for pair := range slices.Chunk(query.Unicode4Letters(), 2) {
+			sql = fill("replace($1, $2, $3)", sql, String(pair[0]), String(pair[1]))
+		}
 	case query.WeighAccents:
 		level = 2
 	case query.WeighCase:

@@ -55,7 +55,8 @@ func printExactRemainder(p *Printer, c *query.Call) number {
 	if c.T.Kind == query.KindInt {
 		return integerInfix(p.exact(c.Args[0]), "%", p.exact(c.Args[1]), c.T)
 	}
-	values, common := p.sameNumbers(c.Args, c.T)
+	whole := max(c.Args[0].Type().WholeDigits(), c.Args[1].Type().WholeDigits())
+	values, common := p.sameNumbers(c.Args, query.Decimal(whole+c.T.Scale, c.T.Scale))
 	return common.named(castSQL(values[0]+" % "+values[1], common.storage))
 }
 

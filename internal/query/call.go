@@ -1,7 +1,6 @@
 package query
 
 import (
-	"maps"
 	"slices"
 	"strconv"
 
@@ -53,8 +52,8 @@ func init() {
 // Functions returns each scalar function's and operator's name, with its synonyms.
 func Functions() map[string][]string {
 	all := map[string][]string{}
-	for name := range maps.Keys(typeRules) {
-		all[name] = slices.Clone(typeRules[name].synonyms)
+	for name, rule := range typeRules {
+		all[name] = slices.Clone(rule.synonyms)
 	}
 	return all
 }

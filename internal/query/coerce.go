@@ -31,7 +31,8 @@ func AsNumber(e Expr) Expr {
 	case KindYear:
 		return Cast(e, Type{Kind: KindInt, Size: 2, Precision: 4, Unsigned: true})
 	case KindBit:
-		return Cast(e, unsignedOfBits(t.Precision))
+		// MySQL counts each bit as a digit.
+		return Cast(e, integerOf(t.Precision, true))
 	case KindDate:
 		digits = 8
 	case KindTime:
@@ -137,6 +138,20 @@ func asDated(e Expr) Expr {
 		return Cast(e, datetimeOf(m.scale))
 	}
 	return Cast(e, datetimeOf(secondsDigits(t)))
+}
+
+// zeroDate stands in for MySQL's 0000-00-00, below every date that a column can hold.
+func zeroDate(t Type) *Literal { return &Literal{Value: Value{Text: "0000-01-01"}, T: t} }
+
+// asDatedOrZero is asDated for the places where MySQL reads what is no date as the zero date, and not as NULL.
+func asDatedOrZero(e Expr) Expr {
+	dated := asDated(e)
+	if _, constant := dated.(*Literal); constant || e.Type().IsTemporal() {
+		return dated
+	}
+	t := dated.Type()
+	missing := &Call{Func: FuncIsNull, Args: []Expr{e}, T: Boolean()}
+	return &Call{Func: FuncCase, T: t, Args: []Expr{missing, Null(t), &Call{Func: FuncCoalesce, Args: []Expr{dated, zeroDate(t)}, T: t}}}
 }
 
 // secondsDigits is the fractional digits of seconds that a value of t can give.

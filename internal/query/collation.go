@@ -15,7 +15,7 @@ const (
 	WeighLetters          // Unicode's, without accents or case
 	WeighAccents          // Unicode's, without case
 	WeighCase             // Unicode's, in full
-	WeighUnicode4         // unicode_ci: as WeighLetters, but all characters past U+FFFF are equal
+	WeighUnicode4         // unicode_ci: as WeighLetters, but for Unicode4Letters, and all characters past U+FFFF are equal
 	WeighGeneral          // general_ci: one weight for each character
 	WeighSwedish
 )

@@ -1,6 +1,10 @@
 package query
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/starfold/starfold/internal/sqlerr"
+)
 
 // DivisionScale is the digits that a division adds to its dividend's scale.
 const DivisionScale = 4
@@ -8,7 +12,7 @@ const DivisionScale = 4
 func arithmeticRules() map[string]typeRule {
 	total := typeRule{least: 2, most: 2, bind: bindArithmetic, nulls: nullIfAny}
 	partial := typeRule{least: 2, most: 2, bind: bindArithmetic}
-	bitwise := typeRule{least: 2, most: 2, bind: returns(unsignedOfBits(64), asBits), nulls: nullIfAny}
+	bitwise := typeRule{least: 2, most: 2, bind: bindBitwise, nulls: nullIfAny}
 	return map[string]typeRule{
 		FuncAdd:      total,
 		FuncSubtract: total,
@@ -22,8 +26,15 @@ func arithmeticRules() map[string]typeRule {
 		"^":          bitwise,
 		"<<":         bitwise,
 		">>":         bitwise,
-		"~":          {least: 1, most: 1, bind: bitwise.bind, nulls: nullIfAny},
+		"~":          {least: 1, most: 1, bind: bindBitwise, nulls: nullIfAny},
 	}
+}
+
+func bindBitwise(name string, args []Expr) (Expr, error) {
+	if first := args[0].Type(); first.Kind == KindBytes && !first.Unsigned {
+		return nil, sqlerr.Unsupported("the operator %s on a binary string", name)
+	}
+	return &Call{Func: name, Args: convertOperands(args, asBits), T: unsignedOfBits(64)}, nil
 }
 
 func asBits(e Expr) Expr {
@@ -53,7 +64,7 @@ func bindArithmetic(name string, args []Expr) (Expr, error) {
 	case FuncDivide:
 		return &Call{Func: name, Args: args, T: decimalOf(a.WholeDigits()+b.Scale, a.Scale+DivisionScale)}, nil
 	default:
-		unsigned = a.Unsigned
+		whole, unsigned = max(a.WholeDigits()+a.Scale, b.WholeDigits()+b.Scale)-scale, a.Unsigned
 	}
 	if a.Kind == KindInt && b.Kind == KindInt {
 		return &Call{Func: name, Args: args, T: integerOf(whole, unsigned)}, nil
@@ -63,7 +74,7 @@ func bindArithmetic(name string, args []Expr) (Expr, error) {
 
 // bindIntegerDivision divides doubles as decimals, as MySQL does.
 func bindIntegerDivision(name string, args []Expr) (Expr, error) {
-	args = convertOperands(args, AsNumber, AsNumber)
+	args = convertOperands(args, AsNumber)
 	unsigned := args[0].Type().Unsigned || args[1].Type().Unsigned
 	args = convertOperands(args, func(e Expr) Expr {
 		if e.Type().IsExact() {
@@ -75,7 +86,7 @@ func bindIntegerDivision(name string, args []Expr) (Expr, error) {
 }
 
 func bindNegation(name string, args []Expr) (Expr, error) {
-	operand := AsNumber(args[0])
+	operand := asMathOperand(args[0])
 	t := operand.Type()
 	if literal, ok := operand.(*Literal); ok && !literal.Null && t.Kind != KindFloat {
 		text, negative := strings.CutPrefix(literal.Text, "-")

@@ -146,7 +146,7 @@ func comparableDates(exprs []Expr) ([]Expr, error) {
 	for i, e := range exprs {
 		literal, ok := e.(*Literal)
 		if !ok || literal.Null || literal.T.Kind == KindTime {
-			exprs[i] = asDated(e)
+			exprs[i] = asDatedOrZero(e)
 			continue
 		}
 		m, read := readMoment(literal.Text, literal.T)
@@ -263,11 +263,16 @@ func bindExtreme(name string, args []Expr) (Expr, error) {
 		return nil, err
 	}
 	t := result
-	if !t.IsTemporal() && slices.ContainsFunc(args, func(e Expr) bool { return e.Type().IsDated() }) {
-		if t, err = CommonType(convertOperands(args, asDated)...); err != nil {
+	hasDate := slices.ContainsFunc(args, func(e Expr) bool { return e.Type().IsDated() })
+	if hasDate && !t.IsTemporal() {
+		if t, err = CommonType(convertOperands(args, asDatedOrZero)...); err != nil {
 			return nil, err
 		}
 	}
 	args = convertOperands(args, func(e Expr) Expr { return asBranch(e, t) })
-	return Cast(&Call{Func: name, Args: args, T: t}, result), nil
+	var extreme Expr = &Call{Func: name, Args: args, T: t}
+	if hasDate && !result.IsTemporal() {
+		extreme = &Call{Func: "nullif", Args: []Expr{extreme, zeroDate(t)}, T: t}
+	}
+	return Cast(extreme, result), nil
 }

@@ -114,7 +114,7 @@ func bindDateShift(name string, args []Expr) (Expr, error) {
 		count = Cast(args[1], decimalOf(19, secondsDigits(t)))
 	}
 	operand := args[0]
-	if operand.Type().Kind != KindTime || !IsClockUnit(finest) {
+	if operand.Type().Kind != KindTime || !IsClockUnit(fields[0]) {
 		operand = asDated(operand)
 	}
 	t := Type{Kind: operand.Type().Kind, Scale: max(operand.Type().Scale, count.Type().Scale)}
@@ -216,10 +216,10 @@ func bindUnixTimestamp(name string, args []Expr) (Expr, error) {
 	if call, ok := args[0].(*Call); ok && call.Func == FuncFromUTC {
 		args = []Expr{call.Args[0], Text(UTC)}
 	}
-	args[0] = asDated(args[0])
+	args[0] = asDatedOrZero(args[0])
 	t := BigInt()
 	if scale := args[0].Type().Scale; scale > 0 {
-		t = decimalOf(12, scale)
+		t = decimalOf(11, scale)
 	}
 	return &Call{Func: name, Args: args, T: t}, nil
 }

@@ -14,8 +14,16 @@ func mathRules() map[string]typeRule {
 	}
 }
 
+// asMathOperand converts the operand of a function of one number. Unlike arithmetic, those read a date as a double.
+func asMathOperand(e Expr) Expr {
+	if t := e.Type(); t.IsTemporal() {
+		return Cast(Cast(e, Double()), doubleOver([]Expr{AsNumber(e)}, 0))
+	}
+	return AsNumber(e)
+}
+
 func bindAbs(name string, args []Expr) (Expr, error) {
-	args = convertOperands(args, AsNumber)
+	args = convertOperands(args, asMathOperand)
 	t := args[0].Type()
 	switch {
 	case t.Kind == KindInt:
@@ -27,7 +35,7 @@ func bindAbs(name string, args []Expr) (Expr, error) {
 }
 
 func bindWholePart(name string, args []Expr) (Expr, error) {
-	operand := AsNumber(args[0])
+	operand := asMathOperand(args[0])
 	t := operand.Type()
 	switch whole := t.WholeDigits() + min(t.Scale, 1); {
 	case t.IsApproximate():
@@ -47,14 +55,14 @@ func bindRounding(name string, args []Expr) (Expr, error) {
 	if len(args) == 1 {
 		args = append(args, Int(0))
 	}
-	args = convertOperands(args, AsNumber, asInteger)
+	args = convertOperands(args, asMathOperand, asInteger)
 	t := args[0].Type()
 	places, constant := ConstantInt(args[1])
 	scale, carry := t.Scale, 0
 	if constant {
 		scale = int(min(max(places, 0), int64(t.Scale)))
 	}
-	if name == "round" && (!constant || places < int64(t.Scale)) {
+	if name == "round" && (constant && places < int64(t.Scale) || !constant && t.Kind == KindInt) {
 		carry = 1
 	}
 	switch t.Kind {

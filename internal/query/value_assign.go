@@ -55,6 +55,9 @@ func faultUnless(ok bool, fault sqlerr.Code) sqlerr.Code {
 }
 
 func assignExact(text string, from, to Type) (Value, sqlerr.Code) {
+	if to.Kind == KindInt {
+		text, from = wholeSeconds(text, from)
+	}
 	d, read := readDecimal(text, from)
 	negative := d.Sign() < 0 && (from.Kind == KindDecimal || to.Kind == KindDecimal)
 	if to.Kind == KindInt && from.IsApproximate() {

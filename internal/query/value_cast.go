@@ -74,14 +74,19 @@ func castCanFail(from, to Type) bool {
 	return to.Kind == KindYear
 }
 
-// castToInt reads text only up to its point, and reinterprets the 64 bits of a value of the other signedness.
-func castToInt(text string, from, to Type) (Value, bool) {
-	if from.IsTemporal() && from.Scale > 0 {
-		whole := Type{Kind: from.Kind}
-		if rounded, _ := CastValue(Value{Text: text}, from, whole); !rounded.Null {
-			text, from = rounded.Text, whole
+// wholeSeconds rounds a time to the second, so that the carry reaches its minutes. It leaves other values alone.
+func wholeSeconds(text string, t Type) (string, Type) {
+	if whole := (Type{Kind: t.Kind}); t.IsTemporal() && t.Scale > 0 {
+		if rounded, _ := CastValue(Value{Text: text}, t, whole); !rounded.Null {
+			return rounded.Text, whole
 		}
 	}
+	return text, t
+}
+
+// castToInt reads text only up to its point, and reinterprets the 64 bits of a value of the other signedness.
+func castToInt(text string, from, to Type) (Value, bool) {
+	text, from = wholeSeconds(text, from)
 	d, read := readWhole(text, from)
 	if isCharacters(from) {
 		text, read = numberPrefix(text, true)
@@ -98,7 +103,7 @@ func castToInt(text string, from, to Type) (Value, bool) {
 
 func castToYear(text string, from Type) (Value, bool) {
 	if from.IsDated() {
-		return Value{Text: text[:4]}, true
+		text, from = text[:4], BigInt()
 	}
 	d, read := readWhole(text, from)
 	if isCharacters(from) {

@@ -81,6 +81,12 @@ func swedishWeight(r rune) rune {
 	return r
 }
 
+// Unicode4Letters pairs each small letter that WeighUnicode4 sets apart from its base letter with text that sorts
+// in its place under WeighLetters: the base, and then the last of all characters.
+func Unicode4Letters() []string {
+	return []string{"æ", "a\uffff", "đ", "d\uffff", "ð", "d\uffff\uffff", "ħ", "h\uffff", "ł", "l\uffff", "ø", "o\uffff"}
+}
+
 // collators holds idle collators, one pool for each strength: a collator is slow to make and not safe to share.
 var collators = map[Weights]*sync.Pool{
 	WeighLetters: {New: func() any { return collate.New(language.Und, collate.Loose) }},
@@ -107,7 +113,8 @@ func (w Weights) equal(a, b string) bool {
 	case isPrintableASCII(a) && isPrintableASCII(b):
 		return w != WeighCase && strings.EqualFold(a, b)
 	case w == WeighUnicode4:
-		w = WeighLetters
+		apart := strings.NewReplacer(Unicode4Letters()...)
+		w, a, b = WeighLetters, apart.Replace(strings.ToLower(a)), apart.Replace(strings.ToLower(b))
 	}
 	collator := collators[w].Get().(*collate.Collator)
 	defer collators[w].Put(collator)
