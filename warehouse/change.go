@@ -203,6 +203,10 @@ func (set *changeSet) of(table *query.Table) *change {
 	return &change{table: table}
 }
 
+func (set *changeSet) faults() []violation {
+	return lo.FlatMap(set.changes, func(c *change, _ int) []violation { return c.faults })
+}
+
 func (set *changeSet) index(table *query.Table) int {
 	return slices.IndexFunc(set.changes, func(c *change) bool { return c.table.Storage == table.Storage })
 }

@@ -104,11 +104,8 @@ func (s *stager) suspects(ctx context.Context, set *changeSet) ([]check, error) 
 }
 
 // offenders returns the rows that break checks whatever the other rows do: all, or only the first for each check.
-func (s *stager) offenders(ctx context.Context, set *changeSet, checks []check, firstOnly bool) ([]violation, error) {
+func (s *stager) offenders(ctx context.Context, checks []check, firstOnly bool) ([]violation, error) {
 	var found []violation
-	for _, c := range set.changes {
-		found = append(found, c.faults...)
-	}
 	for _, k := range checks {
 		if k.claim != nil {
 			continue
@@ -185,17 +182,18 @@ func (s *stager) enforce(ctx context.Context, set *changeSet) error {
 	if err != nil {
 		return err
 	}
-	found := slices.Clone(set.root.faults)
+	found := set.faults()
 	for _, k := range checks {
-		find := lo.Ternary(k.claim != nil, s.losers, s.offenders)
-		more, err := find(ctx, set, []check{k}, true)
+		var more []violation
+		if k.claim != nil {
+			more, err = s.losers(ctx, set, []check{k}, true)
+		} else {
+			more, err = s.offenders(ctx, []check{k}, true)
+		}
 		if err != nil {
 			return err
 		}
 		found = append(found, more...)
-	}
-	for _, c := range set.changes {
-		found = append(found, c.faults...)
 	}
 	if len(found) == 0 {
 		return nil
@@ -254,8 +252,8 @@ func (s *stager) sift(ctx context.Context, rows duck.Bag, derive derivation) (*c
 		if checks, err = s.suspects(ctx, set); err != nil {
 			return nil, nil, nil, err
 		}
-		bad, err = s.offenders(ctx, set, checks, false)
-		return set, checks, bad, err
+		bad, err = s.offenders(ctx, checks, false)
+		return set, checks, append(set.faults(), bad...), err
 	}
 	var rejected []violation
 	for {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/starfold/starfold/internal/catalog"
 	"github.com/starfold/starfold/internal/duck"
 	"github.com/starfold/starfold/internal/query"
 	"github.com/starfold/starfold/internal/sqlerr"
@@ -40,7 +41,8 @@ func (s *stager) truncate(t *query.Truncate) (*Staged, error) {
 	}
 	for _, ref := range s.referencesTo(table) {
 		if !ref.isLoop() {
-			return nil, sqlerr.New(sqlerr.TruncateReferenced, "Cannot truncate a table referenced in a foreign key constraint (%s)", ref.title())
+			return nil, sqlerr.New(sqlerr.TruncateReferenced, "Cannot truncate a table referenced in a foreign key constraint (%s, CONSTRAINT %s)",
+				ref.childName(), catalog.QuoteName(ref.key.Name))
 		}
 	}
 	c := s.clearing(table)
@@ -62,6 +64,11 @@ func (s *stager) emptyPartitions(ctx context.Context, alter *query.AlterTable) (
 	table, err := s.tableNamed(alter.Name)
 	if err != nil {
 		return nil, err
+	}
+	if empty.Drop {
+		if err := checkDroppable(table, empty.Names); err != nil {
+			return nil, err
+		}
 	}
 	scan := s.newScan(table)
 	inside, err := inPartitions(scan, empty.Names, s.env)

@@ -1,7 +1,6 @@
 package warehouse
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -178,6 +177,17 @@ func (e *editor) faults(ctx context.Context, rows string) ([]violation, error) {
 	if found, err := e.ints(ctx, "SELECT count(*) FROM ("+sql+")"); err != nil || found[0] == 0 {
 		return nil, err
 	}
+	for n, f := range e.fallible {
+		if column := e.scan.Table.Columns[f.column]; e.ignore && column.Type.IsDated() {
+			nulls, err := e.ints(ctx, fmt.Sprintf("SELECT count(*) FROM %s WHERE f%d <> 0 AND c%d IS NULL", rows, n, f.column))
+			if err != nil {
+				return nil, err
+			}
+			if nulls[0] > 0 {
+				return nil, zeroDateError(column)
+			}
+		}
+	}
 	var found []violation
 	err := e.eachRow(ctx, fmt.Sprintf("%s ORDER BY seq LIMIT %d", sql, maxWarnings), types, func(row []query.Value) bool {
 		for n, f := range e.fallible {
@@ -203,26 +213,16 @@ func storeError(code sqlerr.Code, column query.TableColumn, missing bool, value 
 
 // excuse deals with the values that did not fit. Under IGNORE they are warnings; otherwise they are returned, to
 // compete with the constraints for being the first error.
-func (s *stager) excuse(ctx context.Context, faults []violation, ignore bool, table *query.Table, rows string) ([]violation, error) {
+func (s *stager) excuse(faults []violation, ignore bool) []violation {
 	if !ignore {
-		return faults, nil
+		return faults
 	}
 	s.warn(faults)
-	return nil, s.refuseZeroDates(ctx, faults, table, rows)
+	return nil
 }
 
-// refuseZeroDates fails if ignoring faults has left a NULL where MySQL would store a zero date.
-func (s *stager) refuseZeroDates(ctx context.Context, faults []violation, table *query.Table, rows string) error {
-	for i, column := range table.Columns {
-		if len(faults) == 0 || !column.Type.IsDated() || !column.NotNull {
-			continue
-		}
-		nulls, err := s.ints(ctx, fmt.Sprintf("SELECT count(*) FROM %s WHERE c%d IS NULL", rows, i))
-		if err != nil || nulls[0] > 0 {
-			return cmp.Or(err, sqlerr.Unsupported("the zero date that IGNORE would store in column '%s'", column.Name))
-		}
-	}
-	return nil
+func zeroDateError(column query.TableColumn) error {
+	return sqlerr.Unsupported("the zero date that IGNORE would store in column '%s'", column.Name)
 }
 
 // defaultOf returns a column's default. missing says that it has none and cannot be NULL.

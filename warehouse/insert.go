@@ -33,10 +33,7 @@ func (s *stager) insert(ctx context.Context, in *query.Insert) (*Staged, error) 
 	if err := propose(ctx, in, p); err != nil {
 		return nil, err
 	}
-	var err error
-	if p.faults, err = s.excuse(ctx, p.faults, in.Ignore, table, p.rows.From); err != nil {
-		return nil, err
-	}
+	p.faults = s.excuse(p.faults, in.Ignore)
 
 	var out outcome
 	set, rejected, err := s.check(ctx, p.rows, in.Ignore, func(rows duck.Bag) (*change, error) {

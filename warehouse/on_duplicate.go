@@ -248,13 +248,10 @@ func (s *stager) finishRound(ctx context.Context, in *query.Insert, r round) (ou
 	c := out.change
 	c.passed, c.builds, c.inOrder = passed, passed.Count > 0, passed.Count == 0 && in.Query == nil
 	faults, err := r.editor.faults(ctx, r.versions.From)
-	if err != nil {
-		return out, err
-	}
-	if !in.Ignore {
+	if in.Ignore {
+		out.excused = faults
+	} else {
 		c.faults = faults
-		return out, nil
 	}
-	out.excused = faults
-	return out, s.refuseZeroDates(ctx, faults, table, r.versions.From)
+	return out, err
 }

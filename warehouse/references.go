@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/samber/lo"
 
@@ -18,6 +17,7 @@ import (
 type reference struct {
 	child, parent *query.Table
 	key           query.ForeignKey
+	schema        *catalog.Schema
 }
 
 func (r reference) isLoop() bool { return r.child.Storage == r.parent.Storage }
@@ -29,34 +29,17 @@ func (r reference) joins(child, parent string) string {
 	})
 }
 
-func backquoted(name string) string { return "`" + strings.ReplaceAll(name, "`", "``") + "`" }
-
-// title names the constraint as MySQL's messages do.
-func (r reference) title() string {
-	return backquoted(r.child.Name.Database) + "." + backquoted(r.child.Name.Name) + ", CONSTRAINT " + backquoted(r.key.Name)
+// childName names the child as MySQL's messages do.
+func (r reference) childName() string {
+	return catalog.QuoteName(r.child.Name.Database) + "." + catalog.QuoteName(r.child.Name.Name)
 }
 
-func (r reference) String() string {
-	names := func(table *query.Table, columns []int) string {
-		return commas(columns, func(i int) string { return backquoted(table.Columns[i].Name) })
-	}
-	parent := backquoted(r.parent.Name.Name)
-	if r.parent.Name.Database != r.child.Name.Database {
-		parent = backquoted(r.parent.Name.Database) + "." + parent
-	}
-	text := fmt.Sprintf("%s FOREIGN KEY (%s) REFERENCES %s (%s)",
-		r.title(), names(r.child, r.key.Columns), parent, names(r.parent, r.key.ParentColumns))
-	if r.key.OnDelete != query.Restrict {
-		text += " ON DELETE " + string(r.key.OnDelete)
-	}
-	if r.key.OnUpdate != query.Restrict {
-		text += " ON UPDATE " + string(r.key.OnUpdate)
-	}
-	return text
+func (r reference) text() string {
+	return r.childName() + ", " + r.schema.ForeignKeyText(r.child, r.key)
 }
 
 func (r reference) referencedError(detail string) error {
-	return sqlerr.New(sqlerr.RowIsReferenced, "Cannot delete or update a parent row: a foreign key constraint fails (%s)%s", r, detail)
+	return sqlerr.New(sqlerr.RowIsReferenced, "Cannot delete or update a parent row: a foreign key constraint fails (%s)%s", r.text(), detail)
 }
 
 func refersToItself(table *query.Table) bool {
@@ -65,15 +48,15 @@ func refersToItself(table *query.Table) bool {
 
 func (s *stager) referencesTo(table *query.Table) []reference {
 	return lo.Map(s.txn.Schema().References(table), func(r catalog.Reference, _ int) reference {
-		return reference{child: r.Child, parent: table, key: r.Key}
+		return reference{child: r.Child, parent: table, key: r.Key, schema: s.txn.Schema()}
 	})
 }
 
 func (s *stager) referenceFrom(table *query.Table, key query.ForeignKey) reference {
 	if key.Parent == table.Storage {
-		return reference{child: table, parent: table, key: key}
+		return reference{child: table, parent: table, key: key, schema: s.txn.Schema()}
 	}
-	return reference{child: table, parent: s.txn.Schema().Stored(key.Parent), key: key}
+	return reference{child: table, parent: s.txn.Schema().Stored(key.Parent), key: key, schema: s.txn.Schema()}
 }
 
 // parentChecks tests that each written row has its parents.
@@ -92,11 +75,11 @@ func (s *stager) parentChecks(set *changeSet, c *change) []check {
 		orphans := func(outputs, from string) string {
 			return fmt.Sprintf("SELECT %s FROM %s a ANTI JOIN %s p ON %s", outputs, filtered(from, noNulls("c", key.Columns)), parents, on)
 		}
-		message := fmt.Sprintf("Cannot add or update a child row: a foreign key constraint fails (%s)", ref)
 		k := check{
 			offenders: orphans("a.seq, "+fields("a.c", key.Columns), children),
 			types:     typesOf(c.table, key.Columns),
 			explain: func(values []query.Value) error {
+				message := "Cannot add or update a child row: a foreign key constraint fails (" + ref.text() + ")"
 				if s.bulk {
 					return sqlerr.New(sqlerr.NoReferencedRow, "%s: no row has %s", message, describeRow(ref.parent, key.ParentColumns, values))
 				}
@@ -106,7 +89,7 @@ func (s *stager) parentChecks(set *changeSet, c *change) []check {
 		switch {
 		case sequential:
 		case c.only != nil && set.index(ref.parent) < 0:
-			// A NULL makes this a false alarm, so it is spared the look-up.
+			// A row with a NULL needs no parent.
 			if slices.ContainsFunc(key.Columns, func(i int) bool { return c.only[i] == typedNull(c.table.Columns[i].Type) }) {
 				continue
 			}

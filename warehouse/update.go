@@ -82,9 +82,7 @@ func (s *stager) update(ctx context.Context, u *query.Update) (*Staged, error) {
 	if err != nil {
 		return nil, err
 	}
-	if faults, err = s.excuse(ctx, faults, u.Ignore, table, rows.From); err != nil {
-		return nil, err
-	}
+	faults = s.excuse(faults, u.Ignore)
 	set, rejected, err := s.check(ctx, rows, u.Ignore, func(rows duck.Bag) (*change, error) {
 		c, err := s.settle(ctx, table, rows.From, written)
 		if err == nil {

@@ -30,6 +30,9 @@ func (s *stager) proposeValues(ctx context.Context, in *query.Insert, p *proposa
 			return err
 		}
 	}
+	if v.refusal != nil {
+		return v.refusal
+	}
 	p.faults = v.faults
 	if column := autoColumn(table); column >= 0 {
 		p.asks = slices.ContainsFunc(v.rows, func(row []query.Value) bool { return s.asksForID(row[column]) })
@@ -54,10 +57,11 @@ func (s *stager) proposeValues(ctx context.Context, in *query.Insert, p *proposa
 // valueList is a VALUES list on its way to stored values.
 type valueList struct {
 	*stager
-	in     *query.Insert
-	rows   [][]query.Value
-	filled []int // the columns done so far
-	faults []violation
+	in      *query.Insert
+	rows    [][]query.Value
+	filled  []int // the columns done so far
+	faults  []violation
+	refusal error
 }
 
 // cell is an expression whose value goes in one column of some rows.
@@ -210,6 +214,9 @@ func (v *valueList) put(index int, c cell, value query.Value, code sqlerr.Code, 
 		v.rows[r][index] = value
 	}
 	if code != 0 {
+		if value.Null && column.Type.IsDated() && v.in.Ignore {
+			v.refusal = zeroDateError(column)
+		}
 		seq := int64(c.rows[0] + 1)
 		v.faults = append(v.faults, violation{seq, storeError(code, column, c.missing, original, seq)})
 	}
