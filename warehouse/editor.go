@@ -111,26 +111,35 @@ func (e *editor) assign(index int, value query.Expr) error {
 		e.query()
 	}
 	stored := e.printer.Store(value, column.Type, e.zone)
-	fault := stored.Fault
-	if column.NotNull && (!column.AutoIncrement || !e.numbered) && query.Nullable(value, e.isNullable) {
-		fault = fmt.Sprintf("CASE WHEN (%s) <> 0 THEN %[1]s WHEN (%s) IS NULL THEN %d ELSE 0 END", fault, stored.Value, sqlerr.BadNull)
-	}
-	if zero, ok := zeroOf(column.Type); ok && e.ignore && column.NotNull && (!column.AutoIncrement || !e.numbered) {
-		stored.Value = "coalesce(" + stored.Value + ", " + e.printer.Inline(zero, column.Type) + ")"
-	}
-	e.pending[index] = stored.Value
-	if fault != "0" {
-		e.extra = append(e.extra, faultColumns(len(e.fallible), fault, e.printer.Value(value)))
+	mayFail := func(fault string) {
+		e.extra = append(e.extra, e.faultColumns(len(e.fallible), fault, value, column.Type))
 		e.fallible = append(e.fallible, fallible{column: index, value: value.Type(), missing: missing})
 	}
+	if stored.Fault != "0" {
+		mayFail(stored.Fault)
+	}
+	if column.NotNull && (!column.AutoIncrement || !e.numbered) {
+		if query.Nullable(value, e.isNullable) {
+			mayFail(fmt.Sprintf("CASE WHEN (%s) IS NULL THEN %d ELSE 0 END", stored.Value, sqlerr.BadNull))
+		}
+		if zero, ok := zeroOf(column.Type); ok && e.ignore {
+			stored.Value = "coalesce(" + stored.Value + ", " + e.printer.Inline(zero, column.Type) + ")"
+		}
+	}
+	e.pending[index] = stored.Value
 	return nil
 }
 
-// faultColumns selects fN and vN. The value is left out where working it out is itself the fault.
-func faultColumns(n int, fault, value string) string {
-	return fmt.Sprintf("CAST(%s AS INTEGER) AS f%d, CASE WHEN f%[2]d NOT IN (0, %d, %d, %d) THEN %s END AS v%[2]d",
-		fault, n, sqlerr.BadNull, sqlerr.ValueOutOfRange, sqlerr.DivisionByZero, value)
+// faultColumns selects fN and vN for storing value in a column of type t. vN is NULL unless the message quotes it.
+func (s *stager) faultColumns(n int, fault string, value query.Expr, t query.Type) string {
+	quoted := typedNull(value.Type())
+	if !isNumber(t) || !isNumber(value.Type()) {
+		quoted = fmt.Sprintf("CASE WHEN f%d IN (%d, %d) THEN %s END", n, sqlerr.WrongValue, sqlerr.WrongValueForColumn, s.printer.Value(value))
+	}
+	return fmt.Sprintf("CAST(%s AS INTEGER) AS f%d, %s AS v%[2]d", fault, n, quoted)
 }
+
+func isNumber(t query.Type) bool { return t.IsExact() || t.IsApproximate() }
 
 func (e *editor) isNullable(c *query.Column) bool {
 	columns := e.scan.Table.Columns
@@ -177,15 +186,9 @@ func (e *editor) faults(ctx context.Context, rows string) ([]violation, error) {
 	if found, err := e.ints(ctx, "SELECT count(*) FROM ("+sql+")"); err != nil || found[0] == 0 {
 		return nil, err
 	}
-	for n, f := range e.fallible {
-		if column := e.scan.Table.Columns[f.column]; e.ignore && column.Type.IsDated() {
-			nulls, err := e.ints(ctx, fmt.Sprintf("SELECT count(*) FROM %s WHERE f%d <> 0 AND c%d IS NULL", rows, n, f.column))
-			if err != nil {
-				return nil, err
-			}
-			if nulls[0] > 0 {
-				return nil, zeroDateError(column)
-			}
+	if e.ignore {
+		if err := e.beyondIgnoring(ctx, rows); err != nil {
+			return nil, err
 		}
 	}
 	var found []violation
@@ -199,6 +202,26 @@ func (e *editor) faults(ctx context.Context, rows string) ([]violation, error) {
 		return true
 	})
 	return found, err
+}
+
+// beyondIgnoring returns a fault that IGNORE cannot pass over: an overflow, or one for which MySQL stores a zero date.
+func (e *editor) beyondIgnoring(ctx context.Context, rows string) error {
+	found, err := e.ints(ctx, "SELECT "+commas(lo.Range(len(e.fallible)), func(n int) string {
+		return fmt.Sprintf("min(seq) FILTER (f%d = %d), count(*) FILTER (f%[1]d <> 0 AND c%[3]d IS NULL)", n, sqlerr.ValueOutOfRange, e.fallible[n].column)
+	})+" FROM "+rows)
+	if err != nil {
+		return err
+	}
+	for n, f := range e.fallible {
+		column := e.scan.Table.Columns[f.column]
+		if found[2*n] > 0 {
+			return storeError(sqlerr.ValueOutOfRange, column, false, "", found[2*n])
+		}
+		if found[2*n+1] > 0 && column.Type.IsDated() {
+			return zeroDateError(column)
+		}
+	}
+	return nil
 }
 
 func storeError(code sqlerr.Code, column query.TableColumn, missing bool, value string, row int64) error {

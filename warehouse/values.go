@@ -61,7 +61,7 @@ type valueList struct {
 	rows    [][]query.Value
 	filled  []int // the columns done so far
 	faults  []violation
-	refusal error
+	refusal error // a fault that IGNORE cannot pass over
 }
 
 // cell is an expression whose value goes in one column of some rows.
@@ -144,15 +144,17 @@ func (v *valueList) inRow(value query.Expr, r int) (query.Expr, error) {
 	return value, failed
 }
 
-// convert stores a literal, and reports whether the cell was one.
+// convert stores a literal that fits its column, and reports whether the cell was one.
 func (v *valueList) convert(column int, c cell) bool {
 	literal, ok := c.value.(*query.Literal)
 	if !ok {
 		return false
 	}
-	value, fault := query.AssignValue(literal.Value, literal.T, v.in.Target.Table.Columns[column].Type, v.env.TimeZone)
-	v.put(column, c, value, fault, literal.Text)
-	return true
+	stored, ok := duck.StoreLiteral(literal, v.in.Target.Table.Columns[column].Type, v.env.TimeZone)
+	if ok {
+		v.put(column, c, stored.Value, 0, "")
+	}
+	return ok
 }
 
 // evaluate has DuckDB work out and convert cells, in one row. The inner query holds what must be evaluated only once.
@@ -177,7 +179,7 @@ func (v *valueList) evaluate(ctx context.Context, column int, cells []cell) erro
 			// FLOAT's text has too few digits to come back from.
 			stored.Value, fetched = "CAST("+stored.Value+" AS DOUBLE)", query.Double()
 		}
-		outputs = append(outputs, stored.Value, faultColumns(n, stored.Fault, v.printer.Value(value)))
+		outputs = append(outputs, stored.Value, v.faultColumns(n, stored.Fault, value, t))
 		types = append(types, fetched, query.BigInt(), value.Type())
 	}
 	sql := fmt.Sprintf("SELECT %s FROM (SELECT %s) %s", strings.Join(outputs, ", "), strings.Join(once, ", "), duck.Alias(scan.ID))
@@ -213,11 +215,15 @@ func (v *valueList) put(index int, c cell, value query.Value, code sqlerr.Code, 
 	for _, r := range c.rows {
 		v.rows[r][index] = value
 	}
-	if code != 0 {
-		if value.Null && column.Type.IsDated() && v.in.Ignore {
-			v.refusal = zeroDateError(column)
-		}
-		seq := int64(c.rows[0] + 1)
-		v.faults = append(v.faults, violation{seq, storeError(code, column, c.missing, original, seq)})
+	if code == 0 {
+		return
+	}
+	seq := int64(c.rows[0] + 1)
+	err := storeError(code, column, c.missing, original, seq)
+	v.faults = append(v.faults, violation{seq, err})
+	if v.in.Ignore && code == sqlerr.ValueOutOfRange {
+		v.refusal = err
+	} else if v.in.Ignore && value.Null && column.Type.IsDated() {
+		v.refusal = zeroDateError(column)
 	}
 }
