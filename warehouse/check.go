@@ -67,16 +67,25 @@ type claim struct {
 	shown   []int
 }
 
-// suspects returns the checks that may fail. The usual answer, none, costs one statement.
-func (s *stager) suspects(ctx context.Context, set *changeSet) ([]check, error) {
-	all := s.restrictionChecks(set)
+// checksOf returns the checks that a set of changes could fail, in the order in which MySQL would meet them.
+func (s *stager) checksOf(set *changeSet) ([]check, error) {
+	var all []check
 	for _, c := range set.changes {
 		rows, err := s.rowChecks(c)
 		if err != nil {
 			return nil, err
 		}
-		all = slices.Concat(all, rows, s.keyChecks(c), s.parentChecks(set, c), s.hierarchyChecks(c))
+		all = append(all, rows...)
+		if c == set.changes[0] {
+			all = append(all, s.restrictionChecks(set)...)
+		}
+		all = slices.Concat(all, s.keyChecks(c), s.parentChecks(set, c), s.hierarchyChecks(c))
 	}
+	return all, nil
+}
+
+// suspects returns the checks that may fail. The usual answer, none, costs one statement.
+func (s *stager) suspects(ctx context.Context, all []check) ([]check, error) {
 	var checks []check
 	var probes []string
 	bit := func(n int) int64 { return 1 << (n % 63) }
@@ -176,11 +185,11 @@ func (s *stager) losers(ctx context.Context, set *changeSet, checks []check, fir
 	return found, nil
 }
 
-// enforce returns the violation of the earliest row, as a RowError.
-func (s *stager) enforce(ctx context.Context, set *changeSet) error {
-	checks, err := s.suspects(ctx, set)
+// firstViolation returns the violation of the earliest row, if there is one.
+func (s *stager) firstViolation(ctx context.Context, set *changeSet, checks []check) ([]violation, error) {
+	checks, err := s.suspects(ctx, checks)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	found := set.faults()
 	for _, k := range checks {
@@ -191,18 +200,27 @@ func (s *stager) enforce(ctx context.Context, set *changeSet) error {
 			more, err = s.offenders(ctx, []check{k}, true)
 		}
 		if err != nil {
-			return err
+			return nil, err
 		}
 		found = append(found, more...)
 	}
-	if len(found) == 0 {
-		return nil
+	return firstForEachRow(found)[:min(len(found), 1)], nil
+}
+
+// enforce fails, with a RowError where a row is to blame, unless a set of changes is valid.
+func (s *stager) enforce(ctx context.Context, set *changeSet) error {
+	checks, err := s.checksOf(set)
+	if err != nil {
+		return err
 	}
-	first := slices.MinFunc(found, bySeq)
-	if first.seq == noRow {
-		return first.err
+	first, err := s.firstViolation(ctx, set, checks)
+	switch {
+	case len(first) == 0:
+		return err
+	case first[0].seq == noRow:
+		return first[0].err
 	}
-	return &RowError{Seq: first.seq, Err: first.err}
+	return &RowError{Seq: first[0].seq, Err: first[0].err}
 }
 
 // derivation works out a statement's change from some of its rows.
@@ -249,7 +267,10 @@ func (s *stager) sift(ctx context.Context, rows duck.Bag, derive derivation) (*c
 		if set, err = s.cascade(ctx, c); err != nil {
 			return nil, nil, nil, err
 		}
-		if checks, err = s.suspects(ctx, set); err != nil {
+		if checks, err = s.checksOf(set); err != nil {
+			return nil, nil, nil, err
+		}
+		if checks, err = s.suspects(ctx, checks); err != nil {
 			return nil, nil, nil, err
 		}
 		bad, err = s.offenders(ctx, checks, false)

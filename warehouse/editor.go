@@ -196,7 +196,7 @@ func (e *editor) faults(ctx context.Context, rows string) ([]violation, error) {
 		for n, f := range e.fallible {
 			if code := sqlerr.Code(intOf(row[1+2*n])); code != 0 {
 				seq := intOf(row[0])
-				found = append(found, violation{seq, storeError(code, e.scan.Table.Columns[f.column], f.missing, row[2+2*n].Text, seq)})
+				found = append(found, violation{seq, storeError(code, e.scan.Table.Columns[f.column], f.missing, e.ignore, row[2+2*n].Text, seq)})
 			}
 		}
 		return true
@@ -215,7 +215,7 @@ func (e *editor) beyondIgnoring(ctx context.Context, rows string) error {
 	for n, f := range e.fallible {
 		column := e.scan.Table.Columns[f.column]
 		if found[2*n] > 0 {
-			return storeError(sqlerr.ValueOutOfRange, column, false, "", found[2*n])
+			return duck.FaultError(int(sqlerr.ValueOutOfRange), column, "", found[2*n])
 		}
 		if found[2*n+1] > 0 && column.Type.IsDated() {
 			return zeroDateError(column)
@@ -224,12 +224,12 @@ func (e *editor) beyondIgnoring(ctx context.Context, rows string) error {
 	return nil
 }
 
-func storeError(code sqlerr.Code, column query.TableColumn, missing bool, value string, row int64) error {
+func storeError(code sqlerr.Code, column query.TableColumn, missing, ignore bool, value string, row int64) error {
 	switch {
+	case ignore && code == sqlerr.DataTooLong:
+		code = sqlerr.DataTruncated
 	case missing:
 		return noDefaultError(column)
-	case code == sqlerr.BadNull:
-		return nullError(column)
 	}
 	return duck.FaultError(int(code), column, value, row)
 }

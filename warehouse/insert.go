@@ -47,7 +47,7 @@ func (s *stager) insert(ctx context.Context, in *query.Insert) (*Staged, error) 
 	if err != nil {
 		return nil, err
 	}
-	s.warn(append(rejected, out.excused...))
+	s.warn(append(out.excused, rejected...))
 	staged := s.staged(set, out.affected)
 	staged.LastInsertID = out.ids.first
 

@@ -46,11 +46,20 @@ func (s *stager) insertOrUpdate(ctx context.Context, in *query.Insert, rows duck
 			if out.change, err = s.compose(ctx, total.change, out.change); err != nil {
 				return total, err
 			}
-			out.change.builds, out.change.inOrder = true, false
+			out.change.builds = true
 		}
 		out.affected += total.affected
 		out.excused = append(total.excused, out.excused...)
 		total, rows = out, rest
+		if rows.Count > 0 {
+			// The next round needs each key to lead to one row.
+			set := &changeSet{root: total.change, changes: []*change{total.change}}
+			broken, err := s.firstViolation(ctx, set, s.keyChecks(total.change))
+			if err != nil || len(broken) > 0 {
+				total.change.faults, total.change.builds = broken, true
+				return total, err
+			}
+		}
 	}
 	return total, nil
 }
@@ -246,7 +255,11 @@ func (s *stager) finishRound(ctx context.Context, in *query.Insert, r round) (ou
 		return out, err
 	}
 	c := out.change
-	c.passed, c.builds, c.inOrder = passed, passed.Count > 0, passed.Count == 0 && in.Query == nil
+	c.passed, c.builds, c.inOrder = passed, passed.Count > 0, in.Query == nil
+	if passed.Count > 0 {
+		// A stored row stops holding its keys no sooner than its first update.
+		c.removed.From = fmt.Sprintf("(SELECT r.* REPLACE (v.seq AS seq) FROM %s r JOIN %s v ON v.rid = r.rid AND v.turn = 1)", c.removed.From, r.versions.From)
+	}
 	faults, err := r.editor.faults(ctx, r.versions.From)
 	if in.Ignore {
 		out.excused = faults

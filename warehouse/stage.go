@@ -87,10 +87,10 @@ func (s *Staged) apply(ctx context.Context, m Maintainer) error {
 
 // stager works out and checks one statement's change. It writes only temporary tables.
 type stager struct {
-	txn      *Txn
-	env      query.Env
-	printer  duck.Printer
-	warnings []sqlerr.Warning
+	txn     *Txn
+	env     query.Env
+	printer duck.Printer
+	ignored []violation
 	// bulk is set for a load, whose messages can say more than MySQL's do.
 	bulk bool
 }
@@ -145,18 +145,21 @@ func (s *stager) eachRow(ctx context.Context, sql string, types []query.Type, vi
 	}
 }
 
-// warn turns the violations that IGNORE passed over into warnings.
-func (s *stager) warn(violations []violation) {
-	slices.SortStableFunc(violations, bySeq)
-	for _, v := range violations[:min(len(violations), maxWarnings-len(s.warnings))] {
-		e := sqlerr.From(v.err)
-		s.warnings = append(s.warnings, sqlerr.Warning{Code: e.Code, Message: e.Message})
+// warn notes violations that IGNORE passed over.
+func (s *stager) warn(violations []violation) { s.ignored = append(s.ignored, violations...) }
+
+func (s *stager) warnings() []sqlerr.Warning {
+	slices.SortStableFunc(s.ignored, bySeq)
+	var warnings []sqlerr.Warning
+	for _, v := range s.ignored[:min(len(s.ignored), maxWarnings)] {
+		warnings = append(warnings, sqlerr.Warning(*sqlerr.From(v.err)))
 	}
+	return warnings
 }
 
 // staged wraps up a checked set of changes.
 func (s *stager) staged(set *changeSet, affected int64) *Staged {
-	staged := &Staged{Affected: affected, Warnings: s.warnings, txn: s.txn, target: set.root.table}
+	staged := &Staged{Affected: affected, Warnings: s.warnings(), txn: s.txn, target: set.root.table}
 	for _, c := range set.changes {
 		if c.removed.Count+c.added.Count > 0 {
 			staged.changes = append(staged.changes, c)

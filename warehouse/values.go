@@ -59,7 +59,6 @@ type valueList struct {
 	*stager
 	in      *query.Insert
 	rows    [][]query.Value
-	filled  []int // the columns done so far
 	faults  []violation
 	refusal error // a fault that IGNORE cannot pass over
 }
@@ -85,27 +84,16 @@ func (v *valueList) fillColumn(ctx context.Context, n, column int) error {
 			defaulted = append(defaulted, r)
 			continue
 		}
-		value, err := v.inRow(row[n], r)
-		if err != nil {
-			return err
-		}
-		add(cell{value: value, rows: []int{r}})
+		add(cell{value: row[n], rows: []int{r}})
 	}
 	if len(defaulted) > 0 {
 		value, missing, err := v.defaultOf(v.in.Target, column)
 		if err != nil {
 			return err
 		}
-		if query.IsDeterministic(value) && len(query.Columns(value)) == 0 {
-			add(cell{value: value, rows: defaulted, missing: missing})
-			defaulted = nil
-		}
-		for _, r := range defaulted {
-			own, err := v.inRow(value, r)
-			if err != nil {
-				return err
-			}
-			add(cell{value: own, rows: []int{r}})
+		// A default such as RAND() has a value for each row.
+		for rows := range slices.Chunk(defaulted, lo.Ternary(query.IsDeterministic(value), len(defaulted), 1)) {
+			add(cell{value: value, rows: rows, missing: missing})
 		}
 	}
 	for cells := range slices.Chunk(hard, cellsPerQuery) {
@@ -113,35 +101,7 @@ func (v *valueList) fillColumn(ctx context.Context, n, column int) error {
 			return err
 		}
 	}
-	v.filled = append(v.filled, column)
 	return nil
-}
-
-// inRow replaces the target's columns in value by what row r has so far: a column not yet filled has its default.
-func (v *valueList) inRow(value query.Expr, r int) (query.Expr, error) {
-	if _, ok := value.(*query.Literal); ok {
-		return value, nil
-	}
-	var failed error
-	value = query.Rewrite(value, func(part query.Expr) query.Expr {
-		c, ok := part.(*query.Column)
-		if !ok || c.Source != v.in.Target.ID {
-			return nil
-		}
-		if slices.Contains(v.filled, c.Index) {
-			return &query.Literal{Value: v.rows[r][c.Index], T: c.T}
-		}
-		fallback, missing, err := v.defaultOf(v.in.Target, c.Index)
-		if err == nil && (missing || len(query.Columns(fallback)) > 0) {
-			err = sqlerr.Unsupported("reading column '%s' before it is given a value", c.Name)
-		}
-		if err != nil {
-			failed = err
-			return part
-		}
-		return query.Cast(fallback, c.T)
-	})
-	return value, failed
 }
 
 // convert stores a literal that fits its column, and reports whether the cell was one.
@@ -219,7 +179,7 @@ func (v *valueList) put(index int, c cell, value query.Value, code sqlerr.Code, 
 		return
 	}
 	seq := int64(c.rows[0] + 1)
-	err := storeError(code, column, c.missing, original, seq)
+	err := storeError(code, column, c.missing, v.in.Ignore, original, seq)
 	v.faults = append(v.faults, violation{seq, err})
 	if v.in.Ignore && code == sqlerr.ValueOutOfRange {
 		v.refusal = err
