@@ -21,6 +21,8 @@ type change struct {
 	removed, added duck.Bag
 	// passed holds rows that the statement writes and then overwrites. They too must be valid.
 	passed duck.Bag
+	// offered holds the rows that ON DUPLICATE KEY UPDATE was given. Stored or not, each must be valid taken alone.
+	offered duck.Bag
 	// rewritten lists the columns in which an updated row may differ.
 	rewritten []int
 	// deletes says that a removed row may have no added one.
@@ -102,17 +104,13 @@ func (c *change) after() string {
 	return unionRows(c.table, c.kept(), c.added.From)
 }
 
-// written returns every row that the change writes, or "" for none.
-func (c *change) written() string {
-	switch {
-	case c.passed.Count > 0 && c.added.Count > 0:
-		return unionRows(c.table, c.added.From, c.passed.From)
-	case c.passed.Count > 0:
-		return c.passed.From
-	case c.added.Count > 0:
-		return c.added.From
+// rowsIn returns the rows of all of bags, or "" for none.
+func rowsIn(table *query.Table, bags ...duck.Bag) string {
+	filled := lo.FilterMap(bags, func(bag duck.Bag, _ int) (string, bool) { return bag.From, bag.Count > 0 })
+	if len(filled) > 1 {
+		return unionRows(table, filled...)
 	}
-	return ""
+	return lo.FirstOrEmpty(filled)
 }
 
 func unionRows(table *query.Table, bags ...string) string {

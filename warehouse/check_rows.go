@@ -14,7 +14,7 @@ import (
 
 // rowChecks tests what each row must satisfy alone: NOT NULL, CHECK and having a partition.
 func (s *stager) rowChecks(c *change) ([]check, error) {
-	written := c.written()
+	written := rowsIn(c.table, c.offered, c.added, c.passed)
 	if written == "" {
 		return nil, nil
 	}
@@ -34,7 +34,7 @@ func (s *stager) rowChecks(c *change) ([]check, error) {
 	scan := s.newScan(c.table)
 	from := written + " " + duck.Alias(scan.ID)
 	reads := func(e query.Expr) bool {
-		return c.touches(lo.Map(query.Columns(e), func(c *query.Column, _ int) int { return c.Index })...)
+		return c.offered.Count > 0 || c.touches(lo.Map(query.Columns(e), func(c *query.Column, _ int) int { return c.Index })...)
 	}
 	constraints := lo.KeyBy(c.table.Checks, func(k query.Check) string { return k.Name })
 	for _, name := range slices.Sorted(maps.Keys(constraints)) {

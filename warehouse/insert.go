@@ -73,7 +73,9 @@ func (s *stager) offer(ctx context.Context, in *query.Insert, p *proposal, rows 
 	table := in.Target.Table
 	keyed := len(uniqueKeys(table)) > 0 && rows.Count > 0
 	if keyed && len(in.OnDuplicate) > 0 {
-		return s.insertOrUpdate(ctx, in, rows, p.ids)
+		out, err := s.insertOrUpdate(ctx, in, rows, p.ids)
+		out.change.offered = asNewRows(table, rows)
+		return out, err
 	}
 	out := outcome{ids: p.ids, affected: rows.Count}
 	if !p.numbered {

@@ -67,7 +67,7 @@ func (s *stager) parentChecks(set *changeSet, c *change) []check {
 			continue
 		}
 		ref := s.referenceFrom(c.table, key)
-		children, parents, on := c.written(), set.of(ref.parent).after(), ref.joins("a.c", "p.c")
+		children, parents, on := rowsIn(c.table, c.added, c.passed), set.of(ref.parent).after(), ref.joins("a.c", "p.c")
 		sequential := ref.isLoop() && c.inOrder && c.removed.Count+c.passed.Count == 0
 		if sequential {
 			on += " AND p.seq <= a.seq"
