@@ -98,7 +98,9 @@ func translateError(kind mapping.ErrorType, message string) error {
 
 // raisedError decodes the error of a Raise, or returns nil.
 func raisedError(message string) error {
-	rest, raised := strings.CutPrefix(message, "Invalid Input Error: "+raisePrefix)
+	// The driver puts its own label on the error of a Go function.
+	message = strings.TrimPrefix(strings.TrimPrefix(message, "Invalid Input Error: "), "database/sql/driver: API error: ")
+	rest, raised := strings.CutPrefix(message, raisePrefix)
 	number, text, _ := strings.Cut(rest, ":")
 	code, err := strconv.ParseUint(number, 10, 16)
 	if !raised || err != nil {
