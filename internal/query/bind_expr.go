@@ -284,9 +284,6 @@ func (b *binder) aggregate(node *ast.AggregateFuncExpr, s *scope) Expr {
 		unsupported("%s of an enclosing query's columns inside a sub-select", strings.ToUpper(name))
 	}
 	if !s.allowsAggregates() {
-		if s.clause == groupClause && !s.inAggregate {
-			raiseCode(sqlerr.CannotGroupOn, "Can't group on '%s'", name)
-		}
 		raiseCode(sqlerr.InvalidGroupFunction, "Invalid use of group function")
 	}
 	if name == AggCount {

@@ -79,7 +79,7 @@ func (b *binder) from(node ast.ResultSetNode, outer *scope) fromItem {
 		raiseCode(sqlerr.DerivedNeedsAlias, "Every derived table must have its own alias")
 	}
 	q := b.query(table.Source, outer)
-	return b.derived(q, Name{Name: table.AsName.O}, columnLabels(q, writtenNames(table.ColumnNames)))
+	return b.derived(q, Name{Name: table.AsName.O}, columnLabels(q, nil))
 }
 
 func (b *binder) namedTable(node *ast.TableName, alias string, outer *scope) fromItem {

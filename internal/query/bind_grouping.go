@@ -59,8 +59,12 @@ func checkDistinctOrder(s *Select, from fromNames) {
 			raiseCode(sqlerr.OrderNotInDistinct, "Expression #%d of ORDER BY clause is not in SELECT list, references column "+
 				"'%s' which is not in SELECT list; this is incompatible with DISTINCT", i+1, from.fullName(loose))
 		}
+		if _, bare := key.Expr.(*Aggregate); bare || IndexOf(listed.exprs, key.Expr) >= 0 {
+			continue
+		}
 		Walk(key.Expr, func(e Expr) bool {
-			unlisted := IndexOf(listed.exprs, e) < 0
+			// Inside an expression, MySQL takes a select item only by its alias, which shares the item's node.
+			unlisted := !slices.Contains(listed.exprs, e)
 			if _, ok := e.(*Aggregate); ok && unlisted {
 				raiseCode(sqlerr.AggregateNotInDistinct, "Expression #%d of ORDER BY clause is not in SELECT list, contains "+
 					"aggregate function; this is incompatible with DISTINCT", i+1)

@@ -107,6 +107,7 @@ func TestBindRefusesByName(t *testing.T) {
 		"CREATE TRIGGER g BEFORE INSERT ON t FOR EACH ROW SET NEW.a = 1":       "TRIGGER",
 		"CREATE DEFINER=`a`@`b` TRIGGER g AFTER INSERT ON t FOR EACH ROW DO 1": "TRIGGER",
 		"ROLLBACK TO s":                                                        "SAVEPOINT",
+		"SELECT * FROM (SELECT 1) AS x (p)":                                    "column list",
 		"SHOW ENGINES":                                                         "SHOW ENGINES",
 	} {
 		_, err := bindText(sql, bindingEnv())
