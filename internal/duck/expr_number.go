@@ -63,6 +63,14 @@ func (p *Printer) rounded(e query.Expr, scale int) number {
 	switch e := e.(type) {
 	case *query.Literal:
 		return p.exactConstant(e)
+	case *query.Column:
+		if n, ok := p.unrounded[columnID{e.Source, e.Index}]; ok {
+			return n
+		}
+	case *query.Subquery:
+		if s, ok := e.Query.(*query.Select); ok && e.Kind == query.SubqueryScalar && !s.Distinct {
+			return p.exactSubquery(s, scale)
+		}
 	case *query.Aggregate:
 		if e.Func == query.AggSum {
 			return p.exactSum(e)

@@ -10,6 +10,8 @@ type Printer struct {
 	computed func(query.Expr) string
 	// layers counts the sub-selects that the printer has added of its own, to name them.
 	layers int
+	// unrounded holds the columns of derived tables that have a twin with hidden digits.
+	unrounded map[columnID]number
 }
 
 // Err returns the first refusal.

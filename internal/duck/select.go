@@ -15,16 +15,28 @@ func (p *Printer) Query(q query.Query) string {
 	case *query.SetOp:
 		return p.setOp(q)
 	case *query.Select:
-		if !q.Grouped && q.Distinct && hasCollatedField(q) {
-			q = distinctAsGroups(q)
-		}
-		if q.Grouped {
-			return p.groupedSelect(q)
-		}
-		head, tail := p.selectEnds(q)
-		return head + p.fromWhere(q.From, query.And(q.Where, q.Having)) + tail
+		return p.selectBlock(q, p.output)
 	}
 	return p.fail(sqlerr.Unsupported("a query of type %T", q))
+}
+
+// outputPrinter prints the item of a select list at index.
+type outputPrinter func(index int, e query.Expr) string
+
+func (p *Printer) output(index int, e query.Expr) string {
+	return p.Value(e) + " AS " + ColumnName(index)
+}
+
+func (p *Printer) selectBlock(s *query.Select, output outputPrinter) string {
+	if !s.Grouped && s.Distinct && hasCollatedField(s) {
+		s = distinctAsGroups(s)
+	}
+	if s.Grouped {
+		return p.groupedSelect(s, output)
+	}
+	rows := p.fromWhere(s.From, query.And(s.Where, s.Having))
+	head, tail := p.selectEnds(s, output)
+	return head + rows + tail
 }
 
 func hasCollatedField(q query.Query) bool {
@@ -53,13 +65,12 @@ func (p *Printer) fromWhere(from query.Relation, where query.Expr) string {
 }
 
 // selectEnds prints what stands around the clauses that yield the rows of s: its select list, then ORDER BY and LIMIT.
-func (p *Printer) selectEnds(s *query.Select) (head, tail string) {
+func (p *Printer) selectEnds(s *query.Select, output outputPrinter) (head, tail string) {
 	outputs, distinctKeys := make([]string, len(s.Outputs)), []string(nil)
 	for i, out := range s.Outputs {
-		value := p.Value(out.Expr)
-		outputs[i] = value + " AS " + ColumnName(i)
+		outputs[i] = output(i, out.Expr)
 		if s.Distinct && !isFixed(out.Expr) {
-			distinctKeys = append(distinctKeys, EqualityKey(value, out.Expr.Type()))
+			distinctKeys = append(distinctKeys, EqualityKey(p.Value(out.Expr), out.Expr.Type()))
 		}
 	}
 	head = "SELECT "
@@ -126,7 +137,7 @@ func (p *Printer) Relation(r query.Relation) string {
 	case *query.Scan:
 		return Ident(r.Table.Storage) + " AS " + Alias(r.ID)
 	case *query.Derived:
-		return "(" + p.Query(r.Query) + ") AS " + Alias(r.ID)
+		return "(" + p.derived(r) + ") AS " + Alias(r.ID)
 	case *query.Join:
 		left, right := p.Relation(r.Left), p.Relation(r.Right)
 		if _, nested := r.Right.(*query.Join); nested {
@@ -151,12 +162,11 @@ func (p *Printer) layerName() string {
 
 // subquery prints a scalar sub-select as a value of its type, and any other as a BOOLEAN.
 func (p *Printer) subquery(s *query.Subquery) string {
-	rows := "(" + p.Query(s.Query) + ")"
 	switch s.Kind {
 	case query.SubqueryScalar:
-		return rows
+		return "(" + p.Query(s.Query) + ")"
 	case query.SubqueryExists:
-		return "(EXISTS " + rows + ")"
+		return "(EXISTS (" + p.Query(s.Query) + "))"
 	}
 	key, name, fields := SortKey, p.layerName(), s.Query.Fields()
 	if s.Compare == query.FuncEqual || s.Compare == query.FuncNotEqual {
@@ -164,9 +174,9 @@ func (p *Printer) subquery(s *query.Subquery) string {
 	}
 	left, right := make([]string, len(fields)), make([]string, len(fields))
 	for i, field := range fields {
-		left[i], right[i] = key(p.Value(s.Left[i]), s.Left[i].Type()), key(name+"."+ColumnName(i), field.Type)
+		left[i], right[i] = key(p.comparand(s.Left[i]), s.Left[i].Type()), key(name+"."+ColumnName(i), field.Type)
 	}
-	from := " FROM " + rows + " AS " + name
+	from := " FROM (" + p.comparedRows(s.Query) + ") AS " + name
 	if len(fields) == 1 {
 		return "(" + left[0] + " " + s.Compare + " ANY (SELECT " + right[0] + from + "))"
 	}

@@ -11,8 +11,9 @@ import (
 // grouping prints one grouped block. The clauses that follow GROUP BY are built from its leaves: keys, aggregates,
 // and columns that have one value in a group. The three ways to group differ in how they print these.
 type grouping struct {
-	p *Printer
-	s *query.Select
+	p      *Printer
+	s      *query.Select
+	output outputPrinter
 	// enclosing is the printer's hook outside this block.
 	enclosing func(query.Expr) string
 	sources   []query.SourceID
@@ -23,8 +24,8 @@ type grouping struct {
 	correlated bool
 }
 
-func (p *Printer) groupedSelect(s *query.Select) string {
-	g := &grouping{p: p, s: s.Map(splitAverages), enclosing: p.computed, sources: query.SourceIDs(s.From)}
+func (p *Printer) groupedSelect(s *query.Select, output outputPrinter) string {
+	g := &grouping{p: p, s: s.Map(splitAverages), output: output, enclosing: p.computed, sources: query.SourceIDs(s.From)}
 	defer func() { p.computed = g.enclosing }()
 	for _, key := range s.GroupBy {
 		if (g.readsRows(key) || !query.IsDeterministic(key)) && query.IndexOf(g.keys, key) < 0 {
@@ -164,7 +165,7 @@ func (g *grouping) direct(rows string, onlyIfRows bool) string {
 	} else {
 		rows += g.having(" HAVING ")
 	}
-	head, tail := g.p.selectEnds(g.s)
+	head, tail := g.p.selectEnds(g.s, g.output)
 	return head + rows + tail
 }
 
@@ -206,7 +207,7 @@ func (g *grouping) beforeSubqueries(rows string, onlyIfRows bool) string {
 	}
 	g.printLeaves(func(e query.Expr) string { return inner.column(g.collatedLeaf(e)) })
 	where := g.having(" WHERE ")
-	head, tail := g.p.selectEnds(g.s)
+	head, tail := g.p.selectEnds(g.s, g.output)
 	return head + inner.from(rows) + where + tail
 }
 
@@ -244,7 +245,7 @@ func (g *grouping) bytesFirst(rows string) string {
 		}
 	})
 	having := g.having(" HAVING ")
-	head, tail := g.p.selectEnds(g.s)
+	head, tail := g.p.selectEnds(g.s, g.output)
 	return head + inner.from(rows+groupByClause(byteKeys)) + groupByClause(keys) + having + tail
 }
 

@@ -17,7 +17,10 @@ func checkGrouping(s *Select, from fromNames) {
 }
 
 func checkGroupedColumns(s *Select, from fromNames) {
-	known := &determined{exprs: slices.Clone(s.GroupBy), local: from.owns}
+	known := &determined{local: from.owns}
+	for _, key := range s.GroupBy {
+		known.exprs = append(known.exprs, key, withoutWidening(key))
+	}
 	closed := false
 	check := func(e Expr, place string, i int) {
 		if !closed && known.firstLoose(e) != nil {
@@ -180,9 +183,12 @@ func (f *dependencies) addEqualities(condition Expr, found func(from, to Expr)) 
 	}
 }
 
-// withoutWidening strips the conversions that keep different values different.
+// withoutWidening strips the conversions that keep different values different, as MySQL takes a time zone to do.
 func withoutWidening(e Expr) Expr {
 	call, ok := e.(*Call)
+	if ok && call.Func == FuncFromUTC {
+		return call.Args[0]
+	}
 	if !ok || call.Func != FuncCast {
 		return e
 	}
