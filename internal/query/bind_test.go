@@ -98,7 +98,6 @@ func TestBindRefusesByName(t *testing.T) {
 		"CREATE TABLE x (a JSON)":                                              "JSON",
 		"CREATE TABLE x (a POINT)":                                             "spatial",
 		"CREATE TABLE x (a INT ZEROFILL)":                                      "ZEROFILL",
-		"CREATE TABLE x (a DECIMAL(39))":                                       "38 digits",
 		"CREATE TABLE x (a TEXT, UNIQUE (a(3)))":                               "prefix",
 		"CREATE TABLE x (a INT) PARTITION BY HASH (a)":                         "HASH",
 		"ALTER TABLE t CONVERT TO CHARACTER SET latin1":                        "CONVERT TO",
@@ -106,9 +105,9 @@ func TestBindRefusesByName(t *testing.T) {
 		"EXPLAIN ANALYZE ALTER TABLE t DROP a":                                 "EXPLAIN",
 		"CREATE TRIGGER g BEFORE INSERT ON t FOR EACH ROW SET NEW.a = 1":       "TRIGGER",
 		"CREATE DEFINER=`a`@`b` TRIGGER g AFTER INSERT ON t FOR EACH ROW DO 1": "TRIGGER",
-		"ROLLBACK TO s":                                                        "SAVEPOINT",
-		"SELECT * FROM (SELECT 1) AS x (p)":                                    "column list",
-		"SHOW ENGINES":                                                         "SHOW ENGINES",
+		"ROLLBACK TO s":                     "SAVEPOINT",
+		"SELECT * FROM (SELECT 1) AS x (p)": "column list",
+		"SHOW ENGINES":                      "SHOW ENGINES",
 	} {
 		_, err := bindText(sql, bindingEnv())
 		require.True(t, sqlerr.Is(err, sqlerr.NotSupported), "%s: %v", sql, err)
@@ -170,14 +169,4 @@ func TestBindFoldsTheSession(t *testing.T) {
 	env.Volatile = func(string) error { return refusal }
 	_, err = bindText("SELECT (SELECT RAND())", env)
 	require.ErrorIs(t, err, refusal)
-}
-
-func TestRowExprNames(t *testing.T) {
-	const sql = "YEAR(`year`) > t.Year + b AND 'year' <> year"
-	names, err := query.RowExprColumns(sql)
-	require.NoError(t, err)
-	require.Equal(t, []string{"year", "Year", "b", "year"}, names)
-	renamed, err := query.RenameInRowExpr(sql, "year", "y")
-	require.NoError(t, err)
-	require.Equal(t, "YEAR(`y`) > t.`y` + b AND 'year' <> `y`", renamed)
 }

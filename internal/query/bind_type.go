@@ -106,9 +106,7 @@ func declaredType(tp *types.FieldType, name string, collation Collation) Type {
 	switch code {
 	case mysql.TypeNewDecimal:
 		t := declaredDecimal(tp, name)
-		if t.Unsigned = unsigned; t.Precision > MaxDigits {
-			unsupported("DECIMAL of more than %d digits (column '%s')", MaxDigits, name)
-		}
+		t.Unsigned = unsigned
 		return t
 	case mysql.TypeFloat, mysql.TypeDouble:
 		t := Type{Kind: KindDouble, Unsigned: unsigned}

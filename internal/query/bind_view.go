@@ -84,3 +84,13 @@ func (b *binder) tryQuery(sql string) (_ Query, err error) {
 	defer catch(&err)
 	return b.query(parseQuery(sql), nil), nil
 }
+
+// syntaxVisitor is called for every node of a syntax tree.
+type syntaxVisitor func(ast.Node)
+
+func (v syntaxVisitor) Enter(node ast.Node) (ast.Node, bool) {
+	v(node)
+	return node, false
+}
+
+func (syntaxVisitor) Leave(node ast.Node) (ast.Node, bool) { return node, true }
