@@ -180,10 +180,14 @@ func pick(subject query.Expr, texts []string, passes []bool) query.Expr {
 		return test(query.FuncLess, "")
 	case len(passed) == 1:
 		return test(query.FuncEqual, passed[0])
+	}
+	// DuckDB applies bounds as it scans, so they spare a list most of its rows.
+	bounds := query.And(test(query.FuncGreaterEqual, passed[0]), test(query.FuncLessEqual, passed[len(passed)-1]))
+	switch {
 	case !slices.Contains(passes[first:first+len(passed)], false):
-		return query.And(test(query.FuncGreaterEqual, passed[0]), test(query.FuncLessEqual, passed[len(passed)-1]))
+		return bounds
 	case len(passed) <= maxListed:
-		return test(query.FuncIn, passed...)
+		return query.And(bounds, test(query.FuncIn, passed...))
 	case len(failed) <= maxListed:
 		return &query.Call{Func: query.FuncNot, Args: []query.Expr{test(query.FuncIn, failed...)}, T: query.Boolean()}
 	}

@@ -225,7 +225,16 @@ func (b *builder) precedes(x, y query.Expr) bool {
 	if !isColumn || !otherIsColumn {
 		return isColumn
 	}
-	return cmp.Or(cmp.Compare(b.Scan(p.Source).Table.Storage, b.Scan(q.Source).Table.Storage), p.Index-q.Index) < 0
+	order := cmp.Or(cmp.Compare(b.Scan(p.Source).Table.Storage, b.Scan(q.Source).Table.Storage), p.Index-q.Index)
+	if order != 0 {
+		return order < 0
+	}
+	// One column in two roles of a table: their own joins decide.
+	first, second := b.role(p.Source), b.role(q.Source)
+	if first == nil || second == nil {
+		return first == nil
+	}
+	return b.precedes(first.valueSide(0), second.valueSide(0))
 }
 
 func (b *builder) unreached(scan *query.Scan, conditions []query.Expr) *Refusal {
