@@ -86,7 +86,7 @@ func (p *Printer) source(e query.Expr, t query.Type) (string, query.Type) {
 			scale = query.MaxDigits
 		}
 		n := p.rounded(e, scale)
-		n = n.decimal(min(n.whole, from.WholeDigits()+min(n.scale-from.Scale, 1)), n.scale)
+		n = n.decimal(min(n.whole, from.WholeDigits()+min(max(n.scale-from.Scale, 0), 1)), n.scale)
 		to := query.Decimal(max(n.digits(), 1), n.scale)
 		to.Unsigned = from.Unsigned
 		return n.sql, to

@@ -59,6 +59,9 @@ func (p *Printer) bareComparand(e query.Expr) string {
 // longestKeyedList is the most constants that get a sort key each. Binding one costs as much as computing hundreds.
 const longestKeyedList = 100
 
+// longestScannedList is the most strings that are faster to scan than to hash.
+const longestScannedList = 32
+
 func printInList(p *Printer, c *query.Call) string {
 	t, items := c.Args[0].Type(), p.comparands(c.Args)
 	value, items := EqualityKey(items[0], t), items[1:]
@@ -68,12 +71,21 @@ func printInList(p *Printer, c *query.Call) string {
 	for i, item := range items {
 		items[i] = EqualityKey(item, t)
 	}
+	if t.Kind == query.KindString && len(items) > 1 && len(items) <= longestScannedList && !slices.ContainsFunc(c.Args[1:], isVariableOrNull) {
+		// Unlike IN, this runs once for each entry of a column's dictionary.
+		return "list_contains([" + strings.Join(items, ", ") + "], " + value + ")"
+	}
 	return value + " IN (" + strings.Join(items, ", ") + ")"
 }
 
 func isVariable(e query.Expr) bool {
 	_, constant := e.(*query.Literal)
 	return !constant
+}
+
+func isVariableOrNull(e query.Expr) bool {
+	l, constant := e.(*query.Literal)
+	return !constant || l.Null
 }
 
 func printLike(p *Printer, c *query.Call) string {
