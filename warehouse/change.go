@@ -31,6 +31,8 @@ type change struct {
 	cleared bool
 	// inOrder says that MySQL is known to take the rows in seq's order, so that a row cannot rely on a later one.
 	inOrder bool
+	// keysHold says that the rows were chosen so that no unique key repeats.
+	keysHold bool
 	// mayHoldNulls says that NOT NULL is yet to be checked.
 	mayHoldNulls bool
 	// missing lists the columns that were not given and have no default, to explain a NULL in them.
@@ -73,10 +75,12 @@ func (c *change) statements() []string {
 		all = append(all, fmt.Sprintf("DELETE FROM %s WHERE rowid IN (SELECT rid FROM %s)", stored, c.removed.From))
 	default:
 		set := commas(c.rewritten, func(i int) string { return duck.ColumnName(i) + " = " + field("a.c", i) })
-		all = append(all, fmt.Sprintf("UPDATE %s s SET %s FROM %s a WHERE s.rowid = a.rid", stored, set, c.added.From))
+		all = append(all, fmt.Sprintf("UPDATE %s s SET %s FROM %s a WHERE s.rowid = a.rid AND a.rid >= 0", stored, set, c.added.From))
 		fresh = " WHERE rid < 0"
 	}
-	if c.inserts() {
+	if c.only != nil {
+		all = append(all, "INSERT INTO "+stored+" VALUES ("+strings.Join(c.only, ", ")+")")
+	} else if c.inserts() {
 		all = append(all, fmt.Sprintf("INSERT INTO %s SELECT %s FROM %s%s", stored, allFields("c", c.table), c.added.From, fresh))
 	}
 	return all
@@ -123,7 +127,7 @@ func unionRows(table *query.Table, bags ...string) string {
 // compose returns the one change that does first and then next, which was worked out from first.after().
 func (s *stager) compose(ctx context.Context, first, next *change) (*change, error) {
 	both := *first
-	both.only = nil
+	both.only, both.keysHold = nil, false
 	both.deletes = first.deletes || next.deletes
 	both.rewritten = slices.Sorted(slices.Values(lo.Union(first.rewritten, next.rewritten)))
 	both.faults = slices.Concat(first.faults, next.faults)

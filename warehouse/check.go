@@ -185,11 +185,14 @@ func (s *stager) losers(ctx context.Context, set *changeSet, checks []check, fir
 	return found, nil
 }
 
-// firstViolation returns the violation of the earliest row, if there is one.
-func (s *stager) firstViolation(ctx context.Context, set *changeSet, checks []check) ([]violation, error) {
-	checks, err := s.suspects(ctx, checks)
+// enforce fails unless a set of changes is valid: with a RowError for the earliest row at fault, if a row is.
+func (s *stager) enforce(ctx context.Context, set *changeSet) error {
+	checks, err := s.checksOf(set)
 	if err != nil {
-		return nil, err
+		return err
+	}
+	if checks, err = s.suspects(ctx, checks); err != nil {
+		return err
 	}
 	found := set.faults()
 	for _, k := range checks {
@@ -200,27 +203,18 @@ func (s *stager) firstViolation(ctx context.Context, set *changeSet, checks []ch
 			more, err = s.offenders(ctx, []check{k}, true)
 		}
 		if err != nil {
-			return nil, err
+			return err
 		}
 		found = append(found, more...)
 	}
-	return firstForEachRow(found)[:min(len(found), 1)], nil
-}
-
-// enforce fails, with a RowError where a row is to blame, unless a set of changes is valid.
-func (s *stager) enforce(ctx context.Context, set *changeSet) error {
-	checks, err := s.checksOf(set)
-	if err != nil {
-		return err
+	if len(found) == 0 {
+		return nil
 	}
-	first, err := s.firstViolation(ctx, set, checks)
-	switch {
-	case len(first) == 0:
-		return err
-	case first[0].seq == noRow:
-		return first[0].err
+	first := slices.MinFunc(found, bySeq)
+	if first.seq == noRow {
+		return first.err
 	}
-	return &RowError{Seq: first[0].seq, Err: first[0].err}
+	return &RowError{Seq: first.seq, Err: first.err}
 }
 
 // derivation works out a statement's change from some of its rows.

@@ -17,13 +17,10 @@ import (
 func (s *stager) keyChecks(c *change) []check {
 	var checks []check
 	for _, key := range uniqueKeys(c.table) {
-		if c.added.Count == 0 || !c.touches(key.Columns...) {
+		if c.added.Count == 0 || c.keysHold || !c.touches(key.Columns...) {
 			continue
 		}
-		explain := func(values []query.Value) error {
-			entry := joinSQL(values[:len(key.Columns)], "-", func(v query.Value) string { return v.Text })
-			return sqlerr.New(sqlerr.DuplicateEntry, "Duplicate entry '%.64s' for key '%s.%s'", entry, c.table.Name.Name, key.Name)
-		}
+		explain := duplicateEntry(c.table, key)
 		if !c.cleared && s.txn.Stats(c.table.Storage).Rows > 0 {
 			k := takenKeys(c, key.Columns)
 			k.types, k.explain = typesOf(c.table, key.Columns), explain
@@ -36,6 +33,14 @@ func (s *stager) keyChecks(c *change) []check {
 		}
 	}
 	return checks
+}
+
+// duplicateEntry explains a conflict, given values that start with the key's.
+func duplicateEntry(table *query.Table, key query.Key) func([]query.Value) error {
+	return func(values []query.Value) error {
+		entry := joinSQL(values[:len(key.Columns)], "-", func(v query.Value) string { return v.Text })
+		return sqlerr.New(sqlerr.DuplicateEntry, "Duplicate entry '%.64s' for key '%s.%s'", entry, table.Name.Name, key.Name)
+	}
 }
 
 // takenKeys finds the added rows whose key a stored row has. It is an inner join, which DuckDB builds on the smaller
@@ -65,7 +70,7 @@ func (c *change) matchesOnly(theirs, ours []int) string {
 
 // repeatedKeys finds the added rows that share a key.
 func (s *stager) repeatedKeys(c *change, key []int) check {
-	rows, group := filtered(c.added.From, noNulls("c", key)), keysOf("c", c.table, key)
+	rows, group := withValues(c.added.From, c.table, key), keysOf("c", c.table, key)
 	// Equal hashes are only a suspicion, but they take less room than keys.
 	k := check{
 		probe: repeatsOf(rows, "hash("+group+")"),

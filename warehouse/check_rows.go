@@ -22,7 +22,9 @@ func (s *stager) rowChecks(c *change) ([]check, error) {
 	required := lo.Filter(allColumns(c.table), func(i, _ int) bool { return c.table.Columns[i].NotNull })
 	if c.mayHoldNulls && len(required) > 0 {
 		first := joinSQL(required, " ", func(i int) string { return fmt.Sprintf("WHEN c%d IS NULL THEN %d", i, i) })
+		counts := commas(required, func(i int) string { return fmt.Sprintf("count(c%d)", i) })
 		checks = append(checks, check{
+			probe:     fmt.Sprintf("SELECT 1 FROM %s HAVING least(%s) < count(*)", written, counts),
 			offenders: fmt.Sprintf("SELECT seq, CASE %s END FROM %s WHERE NOT (%s)", first, written, noNulls("c", required)),
 			types:     bigInts(1),
 			explain: func(values []query.Value) error {

@@ -49,7 +49,9 @@ func (s *stager) insert(ctx context.Context, in *query.Insert) (*Staged, error) 
 	}
 	s.warn(append(out.excused, rejected...))
 	staged := s.staged(set, out.affected)
-	staged.LastInsertID = out.ids.first
+	if set.root.inserts() {
+		staged.LastInsertID = out.ids.first
+	}
 
 	// InnoDB sets values aside before it knows which rows will be stored, and never gives them back.
 	reserved := reservedBySelect(out.ids.generated)
@@ -72,7 +74,16 @@ type outcome struct {
 func (s *stager) offer(ctx context.Context, in *query.Insert, p *proposal, rows duck.Bag) (outcome, error) {
 	table := in.Target.Table
 	keyed := len(uniqueKeys(table)) > 0 && rows.Count > 0
-	if keyed && len(in.OnDuplicate) > 0 {
+	updates := keyed && len(in.OnDuplicate) > 0
+	if updates && p.only != nil {
+		// One row whose keys are free is a plain insertion, which takes far less planning.
+		taken, err := s.suspects(ctx, s.keyChecks(&change{table: table, added: asNewRows(table, rows), only: p.only}))
+		if err != nil {
+			return outcome{}, err
+		}
+		updates = len(taken) > 0
+	}
+	if updates {
 		out, err := s.insertOrUpdate(ctx, in, rows, p.ids)
 		out.change.offered = asNewRows(table, rows)
 		return out, err
@@ -139,7 +150,7 @@ func (s *stager) proposeSelected(ctx context.Context, in *query.Insert, p *propo
 // has one of its keys, so a row lasts exactly if no later one shares a key with it.
 func (s *stager) displace(ctx context.Context, c *change) (int64, error) {
 	table, keys, offered := c.table, uniqueKeys(c.table), c.added
-	c.only, c.deletes = nil, true
+	c.deletes, c.keysHold = true, true
 	hits := joinSQL(keys, " UNION ALL ", func(k query.Key) string {
 		return fmt.Sprintf("SELECT a.seq, s.rowid AS rid, s.* FROM %s s JOIN %s a ON %s",
 			duck.Ident(table.Storage), offered.From, sameKey("s.c", "a.c", table, k.Columns))

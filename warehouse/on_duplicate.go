@@ -19,7 +19,7 @@ import (
 // to it are one round, and the rest start again from what those leave.
 func (s *stager) insertOrUpdate(ctx context.Context, in *query.Insert, rows duck.Bag, ids numbering) (outcome, error) {
 	total := outcome{change: &change{table: in.Target.Table}, ids: ids}
-	for first := true; rows.Count > 0; first = false {
+	for first := true; rows.Count > 0 && len(total.change.faults) == 0; first = false {
 		r, err := s.upsertRound(ctx, in, total, rows)
 		if err != nil {
 			return total, err
@@ -51,15 +51,6 @@ func (s *stager) insertOrUpdate(ctx context.Context, in *query.Insert, rows duck
 		out.affected += total.affected
 		out.excused = append(total.excused, out.excused...)
 		total, rows = out, rest
-		if rows.Count > 0 {
-			// The next round needs each key to lead to one row.
-			set := &changeSet{root: total.change, changes: []*change{total.change}}
-			broken, err := s.firstViolation(ctx, set, s.keyChecks(total.change))
-			if err != nil || len(broken) > 0 {
-				total.change.faults, total.change.builds = broken, true
-				return total, err
-			}
-		}
 	}
 	return total, nil
 }
@@ -70,6 +61,7 @@ type round struct {
 	// for each written column N, oN is the value in the turn before and bN that in turn 0; and the editor's faults.
 	// seq is NULL for a row as found.
 	versions duck.Bag
+	stored   string // the table before the round
 	editor   *editor
 	written  []int
 	ids      numbering
@@ -106,14 +98,16 @@ func (s *stager) upsertRound(ctx context.Context, in *query.Insert, sofar outcom
 		start += fmt.Sprintf(", 0 AS f%d, %s AS v%[1]d", n, typedNull(f.value))
 		outputs += fmt.Sprintf(", f%d, v%[1]d", n)
 	}
-	versions, err := s.temp(ctx, fmt.Sprintf(`WITH RECURSIVE
-		updates AS MATERIALIZED (SELECT *, row_number() OVER (PARTITION BY rid ORDER BY seq) AS turn FROM %[1]s WHERE rid <> -1 - seq),
-		versions AS (
-			(SELECT seq, %[2]s FROM %[1]s WHERE rid = -1 - seq
-			UNION ALL SELECT NULL, %[2]s FROM %[3]s WHERE rid IN (SELECT rid FROM %[1]s))
-			UNION ALL SELECT %[4]s FROM (%[5]s))
-		SELECT * FROM versions`, routed.From, start, stored, outputs, next))
-	return round{versions: versions, editor: e, written: written, ids: ids}, err
+	updates := filtered(routed.From, "rid <> -1 - seq")
+	first := fmt.Sprintf("SELECT seq, %[1]s FROM %[2]s WHERE rid = -1 - seq UNION ALL SELECT NULL, %[1]s FROM %[3]s WHERE rid IN (SELECT rid FROM %[4]s)",
+		start, routed.From, stored, updates)
+	const (
+		anyTurns = "WITH RECURSIVE updates AS MATERIALIZED (SELECT *, row_number() OVER (PARTITION BY rid ORDER BY seq) AS turn FROM %s)," +
+			" versions AS ((%s) UNION ALL %s) SELECT * FROM versions"
+		oneTurn = "WITH updates AS (SELECT *, 1 AS turn FROM %s), versions AS (%s) SELECT * FROM versions UNION ALL %s"
+	)
+	versions, err := s.temp(ctx, fmt.Sprintf(lo.Ternary(rows.Count == 1, oneTurn, anyTurns), updates, first, "SELECT "+outputs+" FROM ("+next+")"))
+	return round{versions: versions, stored: stored, editor: e, written: written, ids: ids}, err
 }
 
 // routeAndNumber gives each row the rid of the row that it inserts or updates, and its AUTO_INCREMENT value.
@@ -255,16 +249,39 @@ func (s *stager) finishRound(ctx context.Context, in *query.Insert, r round) (ou
 		return out, err
 	}
 	c := out.change
-	c.passed, c.builds, c.inOrder = passed, passed.Count > 0, in.Query == nil
-	if passed.Count > 0 {
-		// A stored row stops holding its keys no sooner than its first update.
-		c.removed.From = fmt.Sprintf("(SELECT r.* REPLACE (v.seq AS seq) FROM %s r JOIN %s v ON v.rid = r.rid AND v.turn = 1)", c.removed.From, r.versions.From)
-	}
+	c.passed, c.builds = passed, passed.Count > 0
 	faults, err := r.editor.faults(ctx, r.versions.From)
 	if in.Ignore {
 		out.excused = faults
 	} else {
 		c.faults = faults
 	}
+	if err != nil || counts[1] == 0 {
+		return out, err
+	}
+	collisions, err := s.offenders(ctx, r.collisionChecks(table), true)
+	if len(collisions) > 0 {
+		c.faults, c.builds = append(c.faults, collisions...), true
+	}
 	return out, err
+}
+
+// collisionChecks find the updates that take a key that another row has at that moment.
+func (r round) collisionChecks(table *query.Table) []check {
+	var checks []check
+	for _, k := range uniqueKeys(table) {
+		moved := lo.Intersect(k.Columns, r.written)
+		if len(moved) == 0 {
+			continue
+		}
+		spans := fmt.Sprintf("SELECT rid, seq AS since, lead(seq) OVER (PARTITION BY rid ORDER BY turn) AS till, %[1]s FROM %[2]s"+
+			" UNION ALL SELECT rid, NULL, NULL, %[1]s FROM %[3]s ANTI JOIN %[2]s USING (rid)", fields("c", k.Columns), r.versions.From, r.stored)
+		checks = append(checks, check{
+			offenders: fmt.Sprintf("SELECT v.seq, %s FROM %s v JOIN (%s) h ON %s WHERE %s AND h.rid <> v.rid AND coalesce(h.since < v.seq, true) AND coalesce(h.till > v.seq, true)",
+				fields("v.c", k.Columns), r.versions.From, spans, sameKey("v.c", "h.c", table, k.Columns), differs("v.o", "v.c", moved)),
+			types:   typesOf(table, k.Columns),
+			explain: duplicateEntry(table, k),
+		})
+	}
+	return checks
 }

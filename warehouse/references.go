@@ -73,7 +73,7 @@ func (s *stager) parentChecks(set *changeSet, c *change) []check {
 			on += " AND p.seq <= a.seq"
 		}
 		orphans := func(outputs, from string) string {
-			return fmt.Sprintf("SELECT %s FROM %s a ANTI JOIN %s p ON %s", outputs, filtered(from, noNulls("c", key.Columns)), parents, on)
+			return fmt.Sprintf("SELECT %s FROM %s a ANTI JOIN %s p ON %s", outputs, withValues(from, c.table, key.Columns), parents, on)
 		}
 		k := check{
 			offenders: orphans("a.seq, "+fields("a.c", key.Columns), children),
@@ -86,6 +86,7 @@ func (s *stager) parentChecks(set *changeSet, c *change) []check {
 				return sqlerr.New(sqlerr.NoReferencedRow, "%s", message)
 			},
 		}
+		byValue := orphans("1", "(SELECT DISTINCT "+fields("c", key.Columns)+" FROM "+children+")")
 		switch {
 		case sequential:
 		case c.only != nil && set.index(ref.parent) < 0:
@@ -96,11 +97,11 @@ func (s *stager) parentChecks(set *changeSet, c *change) []check {
 			k.probe = fmt.Sprintf("SELECT 1 FROM %s WHERE %s HAVING count(*) = 0",
 				duck.Ident(ref.parent.Storage), c.matchesOnly(key.ParentColumns, key.Columns))
 		case !areOrdinals(c.table, key.Columns):
-			k.probe = orphans("1", "(SELECT DISTINCT "+fields("c", key.Columns)+" FROM "+children+")")
+			k.probe = byValue
 		case c.added.Count >= manyRows && len(key.Columns) == 1:
 			k.shortcut = func(ctx context.Context) (string, error) {
 				covered, err := s.proveCovered(ctx, ref, children, parents)
-				return lo.Ternary(covered, "", k.offenders), err
+				return lo.Ternary(covered, "", byValue), err
 			}
 		}
 		checks = append(checks, k)

@@ -58,6 +58,14 @@ func noNulls(prefix string, columns []int) string {
 	return joinSQL(columns, " AND ", func(i int) string { return field(prefix, i) + " IS NOT NULL" })
 }
 
+// withValues selects the rows that have no NULL in columns. One that breaks NOT NULL may stay: that is its first fault.
+func withValues(from string, table *query.Table, columns []int) string {
+	if isNeverNull(table, columns) {
+		return from
+	}
+	return filtered(from, noNulls("c", columns))
+}
+
 // differs says that two versions of a row differ in the bytes of some of columns.
 func differs(a, b string, columns []int) string {
 	if len(columns) == 0 {

@@ -37,7 +37,7 @@ func (s *stager) proposeValues(ctx context.Context, in *query.Insert, p *proposa
 	if column := autoColumn(table); column >= 0 {
 		p.asks = slices.ContainsFunc(v.rows, func(row []query.Value) bool { return s.asksForID(row[column]) })
 		// Otherwise the numbers depend on which rows are stored.
-		if len(in.OnDuplicate) == 0 && !in.Ignore {
+		if len(in.OnDuplicate) == 0 && !in.Ignore || len(v.rows) == 1 && p.asks {
 			p.ids, p.numbered = s.numberValues(table, v.rows, p.ids), true
 		}
 	}
