@@ -108,6 +108,13 @@ func asString(e Expr) Expr {
 	return Cast(e, TextType(e.Type()))
 }
 
+// asFixedText converts e to a CHAR.
+func asFixedText(e Expr) Expr {
+	t := TextType(e.Type())
+	t.Fixed = true
+	return Cast(e, t)
+}
+
 // asStrings converts exprs all to bytes, or all to characters of one collation.
 func asStrings(comparing bool, exprs []Expr) ([]Expr, error) {
 	if slices.ContainsFunc(exprs, isBinary) {

@@ -24,8 +24,8 @@ func NewAggregate(name string, distinct bool, args ...Expr) (*Aggregate, error) 
 		}
 	case AggMin, AggMax, AggAnyValue:
 		if len(args) == 1 {
-			if name != AggAnyValue && args[0].Type().IsText() {
-				a.Args[0] = asString(args[0])
+			if t := args[0].Type(); name != AggAnyValue && (t.Kind == KindEnum || t.Kind == KindSet) {
+				a.Args[0] = asFixedText(args[0])
 			}
 			a.Distinct, a.T = false, a.Args[0].Type()
 			return a, nil

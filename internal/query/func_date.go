@@ -128,7 +128,11 @@ func bindDateShift(name string, args []Expr) (Expr, error) {
 	if args[0].Type().IsTemporal() {
 		return shifted, nil
 	}
-	return shiftedText(shifted, args[0], IsClockUnit(finest))
+	text, err := shiftedText(shifted, args[0], IsClockUnit(finest))
+	if err != nil {
+		return nil, err
+	}
+	return asFixedText(text), nil
 }
 
 // shiftedText gives the result of shifting a string or a number, which is text with no more parts than it needs.
@@ -137,7 +141,7 @@ func shiftedText(shifted *Call, original Expr, byClock bool) (Expr, error) {
 	if shifted.T.Kind == KindDate {
 		return Cast(shifted, text), nil
 	}
-	var full Expr = Cast(shifted, text)
+	full := Cast(shifted, text)
 	if shifted.T.Scale > 0 {
 		full = &Call{Func: "trim", T: text, Args: []Expr{Cast(Cast(shifted, datetimeOf(secondsScale)), text), Text(".000000"), Text("TRAILING")}}
 	}
