@@ -19,7 +19,7 @@ import (
 type change struct {
 	table          *query.Table
 	removed, added duck.Bag
-	// passed holds rows that the statement writes and then overwrites. They too must be valid.
+	// passed holds rows that the statement writes and may then overwrite. They too must be valid.
 	passed duck.Bag
 	// offered holds the rows that ON DUPLICATE KEY UPDATE was given. Stored or not, each must be valid taken alone.
 	offered duck.Bag

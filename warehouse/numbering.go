@@ -82,10 +82,15 @@ func (s *stager) number(ctx context.Context, table *query.Table, rows duck.Bag, 
 	}
 	// A generated value is the count of those before it, added to the highest base that an explicit value has set.
 	t := table.Columns[column].Type
-	const earlier = "OVER (ORDER BY seq ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING)"
-	counted := fmt.Sprintf("SELECT *, asks AND (%s) AS takes, count(*) FILTER (asks AND (%[1]s)) %s AS taken FROM (SELECT *, %s IS NULL AS asks FROM %s)",
-		stored, earlier, s.explicitID("c", column), rows.From)
-	base := fmt.Sprintf("greatest(%d::HUGEINT, max(CAST(c%d AS HUGEINT) + 1 - taken) FILTER (NOT asks AND (%s)) %s)", n.next, column, stored, earlier)
+	const sofar = "OVER (ORDER BY seq ROWS UNBOUNDED PRECEDING)"
+	taken, base := "sum(takes::INTEGER) "+sofar+" - takes::INTEGER", fmt.Sprintf("%d::HUGEINT", n.next)
+	if all.wanted < rows.Count {
+		base = fmt.Sprintf("greatest(%s, max(CASE WHEN NOT asks AND (%s) THEN CAST(c%d AS HUGEINT) + 1 - taken END) %s)", base, stored, column, sofar)
+	} else if stored == "true" {
+		taken = "row_number() OVER (ORDER BY seq) - 1"
+	}
+	counted := fmt.Sprintf("SELECT *, %s AS taken FROM (SELECT *, %s IS NULL AS asks, asks AND (%s) AS takes FROM %s)",
+		taken, s.explicitID("c", column), stored, rows.From)
 	numbered, err := s.temp(ctx, fmt.Sprintf("SELECT * EXCLUDE (asks, taken) REPLACE (CASE WHEN asks THEN CAST(least(%s + taken, %d) AS %s) ELSE c%d END AS c%[4]d) FROM (%s) ORDER BY seq",
 		base, highestID(t), duck.StorageType(t), column, counted))
 	if err != nil {

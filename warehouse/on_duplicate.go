@@ -43,7 +43,10 @@ func (s *stager) insertOrUpdate(ctx context.Context, in *query.Insert, rows duck
 			return total, err
 		}
 		if !first {
-			if out.change, err = s.compose(ctx, total.change, out.change); err != nil {
+			// What the earlier rounds wrote must be valid even if this one overwrites it.
+			earlier := total.change
+			earlier.passed = duck.Bag{From: rowsIn(earlier.table, earlier.passed, earlier.added), Count: earlier.passed.Count + earlier.added.Count}
+			if out.change, err = s.compose(ctx, earlier, out.change); err != nil {
 				return total, err
 			}
 			out.change.builds = true
