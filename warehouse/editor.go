@@ -228,6 +228,9 @@ func storeError(code sqlerr.Code, column query.TableColumn, missing, ignore bool
 	switch {
 	case ignore && code == sqlerr.DataTooLong:
 		code = sqlerr.DataTruncated
+	case code == sqlerr.WrongValue && value == "" && isNumber(column.Type):
+		// It was an operand that would not convert, and only the result is at hand.
+		return sqlerr.New(code, "Truncated incorrect value in the expression for column '%s' at row %d", column.Name, row)
 	case missing:
 		return noDefaultError(column)
 	}

@@ -123,12 +123,14 @@ func (s *stager) proposeSelected(ctx context.Context, in *query.Insert, p *propo
 	for i, column := range table.Columns {
 		outputs = append(outputs, typedNull(column.Type)+" AS "+duck.ColumnName(i))
 	}
-	var set []query.Assignment
-	for n, f := range in.Query.Fields() {
+	source, values := splitSelectList(in.Query, func(n int, t query.Type) query.Expr {
 		outputs = append(outputs, fmt.Sprintf("q.c%d AS c%d", n, width+n))
-		set = append(set, query.Assignment{Column: in.Columns[n], Value: &query.Column{Source: in.Target.ID, Index: width + n, T: f.Type}})
-	}
-	e := s.newEditor(in.Target, "SELECT "+strings.Join(outputs, ", ")+" FROM ("+s.printer.Query(in.Query)+") q", width+len(set))
+		return &query.Column{Source: in.Target.ID, Index: width + n, T: t}
+	})
+	set := lo.Map(values, func(value query.Expr, n int) query.Assignment {
+		return query.Assignment{Column: in.Columns[n], Value: value}
+	})
+	e := s.newEditor(in.Target, "SELECT "+strings.Join(outputs, ", ")+" FROM ("+s.printer.Query(source)+") q", width+len(source.Fields()))
 	e.ignore, e.numbered = in.Ignore, true
 	for _, i := range omittedColumns(table, in.Columns) {
 		set = append(set, query.Assignment{Column: i})
@@ -144,6 +146,38 @@ func (s *stager) proposeSelected(ctx context.Context, in *query.Insert, p *propo
 	p.rows = duck.Bag{From: "(SELECT seq, " + allFields("c", table) + " FROM " + rows.From + ")", Count: rows.Count}
 	p.faults, err = e.faults(ctx, rows.From)
 	return err
+}
+
+// splitSelectList returns a query, and q's columns as expressions over that query's, of which column gives the nth.
+// Where it can it leaves the select list's arithmetic to those expressions, so that storing them meets the faults
+// that strict mode makes errors, such as a division by zero.
+func splitSelectList(q query.Query, column func(n int, t query.Type) query.Expr) (query.Query, []query.Expr) {
+	block, ok := q.(*query.Select)
+	if !ok || block.Grouped || block.Distinct {
+		return q, lo.Map(q.Fields(), func(f query.Field, n int) query.Expr { return column(n, f.Type) })
+	}
+	inner := *block
+	inner.Outputs = nil
+	pass := func(part query.Expr) query.Expr {
+		inner.Outputs = append(inner.Outputs, query.Output{Expr: part})
+		return column(len(inner.Outputs)-1, part.Type())
+	}
+	values := lo.Map(block.Outputs, func(out query.Output, _ int) query.Expr {
+		if !query.IsDeterministic(out.Expr) {
+			return pass(out.Expr)
+		}
+		return query.Rewrite(out.Expr, func(part query.Expr) query.Expr {
+			switch part.(type) {
+			case *query.Column, *query.Subquery:
+				return pass(part)
+			}
+			return nil
+		})
+	})
+	if len(inner.Outputs) == 0 {
+		pass(query.Int(1))
+	}
+	return &inner, values
 }
 
 // displace turns an insertion into a REPLACE, and returns how many deletions MySQL counts. Each row deletes whatever
