@@ -99,7 +99,7 @@ func (s store) rebuildWork(v *view, from *derivation) work {
 	total := work{statements: 1} // the catalog's entry
 	for i, layer := range v.layers {
 		in := inputOf(v, from, i)
-		total = total.plus(s.readWork(in)).plus(groupingWork(layer, s.size(in.stored), s.groups(v, i))).plus(work{statements: 1})
+		total = total.plus(s.readWork(in)).plus(groupingWork(layer, s.size(in.stored), s.groups(v, i))).plus(work{statements: 2})
 	}
 	return total
 }

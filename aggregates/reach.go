@@ -97,7 +97,7 @@ func (sh *share) reachedRows() string {
 	for _, role := range slices.Backward(sh.star.Roles) {
 		if slices.Contains(onPath, role.Scan.ID) {
 			follow(slices.Concat(role.Match, role.Extra), role.Scan.ID)
-			joins = " LEFT" + sh.joinTo(role, duck.Ident(role.Scan.Table.Storage)) + joins
+			joins = sh.joinTo(role, duck.Ident(role.Scan.Table.Storage)) + joins
 		}
 	}
 	sql := fmt.Sprintf("SELECT %s FROM %s AS %s%s WHERE %s",

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"github.com/starfold/starfold/internal/duck"
 	"github.com/starfold/starfold/internal/query"
 	"github.com/starfold/starfold/internal/star"
@@ -191,14 +193,16 @@ func (sh *share) widen(rootRows []string, before bool) []string {
 		if before && at >= 0 {
 			rows = sh.rowsBefore(sh.roles[at])
 		}
-		sql += " LEFT" + sh.joinTo(role, rows)
+		sql += sh.joinTo(role, rows)
 	}
 	return []string{sql}
 }
 
 func (sh *share) joinTo(role star.Role, rows string) string {
 	on := query.And(slices.Concat(role.Match, role.Extra)...)
-	return fmt.Sprintf(" JOIN %s AS %s ON %s", rows, duck.Alias(role.Scan.ID), sh.printer.Condition(on))
+	// An inner join leaves DuckDB free to choose the order, and loses nothing where every row has its match.
+	kind := lo.Ternary(role.Lossless, "INNER", "LEFT")
+	return fmt.Sprintf(" %s JOIN %s AS %s ON %s", kind, rows, duck.Alias(role.Scan.ID), sh.printer.Condition(on))
 }
 
 // rowsBefore undoes a dimension's delta. An added row with a NULL in its key stays, and joins nothing.

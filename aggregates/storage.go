@@ -7,12 +7,13 @@ import (
 
 	"github.com/starfold/starfold/internal/catalog"
 	"github.com/starfold/starfold/internal/duck"
+	"github.com/starfold/starfold/internal/query"
 	"github.com/starfold/starfold/internal/star"
 	"github.com/starfold/starfold/warehouse"
 )
 
-// minPartialRows is how many partial rows any layer may hold: so few cost less to read than a statement does to run.
-const minPartialRows = 4096
+// minPartialRows is how many partial rows any layer may hold: so few cost no more to read than a statement does to run.
+const minPartialRows = 32768
 
 // store runs the statements that write aggregates in one transaction.
 type store struct {
@@ -70,15 +71,39 @@ func inputOf(v *view, from *derivation, layer int) input {
 // replace stores a layer sorted by its keys, which compresses it and lets filters skip most of it.
 func (s store) replace(ctx context.Context, layer *star.Summary, in input) (int64, error) {
 	storage := layer.Tables[0].Storage
-	sql := "CREATE OR REPLACE TABLE " + duck.Ident(storage) + " AS " + s.grouping(layer, in).live()
+	// The input may be the layer itself, so the new rows take its name last.
+	next := duck.Ident(storage + "_next")
+	if _, err := s.exec(ctx, "CREATE TABLE "+next+" ("+columnDefinitions(layer)+")"); err != nil {
+		return 0, err
+	}
+	sql := "INSERT INTO " + next + " " + s.grouping(layer, in).live()
 	if len(layer.Keys) > 0 {
 		sql += " ORDER BY " + strings.Join(firstColumns(duck.Alias(rowsID), len(layer.Keys)), ", ")
 	}
 	rows, err := s.exec(ctx, sql)
-	if err == nil {
-		s.txn.Changed(storage, rows)
+	if err != nil {
+		return 0, err
 	}
+	if _, err := s.exec(ctx, "DROP TABLE IF EXISTS "+duck.Ident(storage)); err != nil {
+		return 0, err
+	}
+	s.txn.Changed(storage, rows)
+	_, err = s.exec(ctx, "ALTER TABLE "+next+" RENAME TO "+duck.Ident(storage))
 	return rows, err
+}
+
+// columnDefinitions leaves 128-bit sums uncompressed: unpacking them would be a large part of each read.
+func columnDefinitions(layer *star.Summary) string {
+	const widest64Bit = 18
+	var list []string
+	for i, column := range layer.Tables[0].Columns {
+		definition := duck.ColumnName(i) + " " + duck.StorageType(column.Type)
+		if column.Type.Kind == query.KindDecimal && column.Type.Precision > widest64Bit {
+			definition += " USING COMPRESSION uncompressed"
+		}
+		list = append(list, definition)
+	}
+	return strings.Join(list, ", ")
 }
 
 // append adds a query's rows to a layer.
@@ -92,9 +117,9 @@ func (s store) append(ctx context.Context, layer *star.Summary, sql string) (int
 	return rows, err
 }
 
-// isBloated reports whether partial rows have made a layer half as large again as it was when compact. Compacting
+// isBloated reports whether partial rows have made a layer twice as large as it was when compact. Compacting
 // only then keeps its cost in proportion to the changes since.
-func isBloated(rows, compact int64) bool { return rows-compact > max(minPartialRows, compact/2) }
+func isBloated(rows, compact int64) bool { return rows-compact > max(minPartialRows, compact) }
 
 // compact merges the partial rows of each bloated layer, and reports whether there was one.
 func (s store) compact(ctx context.Context, v *view) (bool, error) {

@@ -37,7 +37,7 @@ func TestAnswersAgree(t *testing.T) {
 }
 
 func uniform(took time.Duration, peakBytes int64) measurements {
-	m := measurements{FirstLoad: took, Build: took, Refresh: took, PeakBytes: peakBytes}
+	m := measurements{FirstLoad: took, Build: took, Refresh: took, Settled: took, PeakBytes: peakBytes}
 	for range 13 {
 		m.Queries, m.QueriesAfter = append(m.Queries, took), append(m.QueriesAfter, took)
 		m.Before, m.After = append(m.Before, [][]string{{"1"}}), append(m.After, [][]string{{"2"}})

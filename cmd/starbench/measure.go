@@ -37,9 +37,11 @@ type engine interface {
 
 type opener func(path string) (engine, error)
 
-// measurements are one side's median times, and its answers. The slices follow ssb.Queries.
+// measurements are one side's times, and its answers. The slices follow ssb.Queries.
 type measurements struct {
-	FirstLoad, Build, Refresh time.Duration
+	FirstLoad, Build time.Duration
+	// Refresh is a mean, so that the loads that compact or checkpoint count. Settled adds their share of the closing.
+	Refresh, Settled time.Duration
 	// QueriesAfter are timed after the loads, when the aggregates hold partial rows.
 	Queries, QueriesAfter []time.Duration
 	Before, After         [][][]string
@@ -80,7 +82,10 @@ func measure(ctx context.Context, s settings, open opener) (m measurements, err 
 	if err != nil {
 		return m, err
 	}
-	defer func() { err = errors.Join(err, e.close()) }()
+	defer func() {
+		took, closing := timed(e.close)
+		m.Settled, err = m.Refresh+took/time.Duration(s.runs), errors.Join(err, closing)
+	}()
 
 	if m.Build, err = timed(func() error { return e.createAggregates(ctx) }); err != nil {
 		return m, err
@@ -92,11 +97,12 @@ func measure(ctx context.Context, s settings, open opener) (m measurements, err 
 	if m.Queries, err = timeQueries(ctx, e, s.runs); err != nil {
 		return m, err
 	}
-	m.Refresh, err = median(s.runs, func(batch int) (time.Duration, error) {
-		return timed(func() error { return e.refresh(ctx, batchFile(s.dir, batch)) })
-	})
-	if err != nil {
-		return m, err
+	for batch := range s.runs {
+		took, err := timed(func() error { return e.refresh(ctx, batchFile(s.dir, batch)) })
+		if err != nil {
+			return m, err
+		}
+		m.Refresh += took / time.Duration(s.runs)
 	}
 	if m.After, err = answers(ctx, e); err != nil {
 		return m, err

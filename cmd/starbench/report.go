@@ -62,8 +62,9 @@ func report(out io.Writer, ours, theirs measurements) error {
 	line("Those with an aggregate, geometric mean", aggregateMean(ours.Queries), aggregateMean(theirs.Queries),
 		fmt.Sprintf("at least %dx faster", querySpeedUp), querySpeedUp)
 	line("The same after the loads", aggregateMean(ours.QueriesAfter), aggregateMean(theirs.QueriesAfter), "", 0)
-	line("1% load, seven aggregates up to date", ours.Refresh, theirs.Refresh,
+	line("1% load, seven aggregates up to date, mean", ours.Refresh, theirs.Refresh,
 		fmt.Sprintf("at least %dx faster", refreshSpeedUp), refreshSpeedUp)
+	line("The same with the closing checkpoint", ours.Settled, theirs.Settled, "", 0)
 	line("First load; only Starfold checks keys", ours.FirstLoad, theirs.FirstLoad,
 		fmt.Sprintf("at most %vx slower", firstLoadCost), 1/firstLoadCost)
 	line("Creating the aggregates, one run", ours.Build, theirs.Build, "", 0)

@@ -28,6 +28,9 @@ import (
 const (
 	// maxIdle is how many unused connections a DB keeps.
 	maxIdle = 16
+	// checkpointThreshold is the log's size at which a commit checkpoints. A checkpoint rewrites the last row group of
+	// every table that changed, so at DuckDB's 16 MB it would double the cost of each small load.
+	checkpointThreshold = "128MB"
 	// fileCatalog is the name under which the file is attached.
 	fileCatalog = "starfold"
 )
@@ -80,6 +83,7 @@ func (db *DB) open(path string, options Options) error {
 		"autoload_known_extensions":    {"false"},
 		"allow_community_extensions":   {"false"},
 		"immediate_transaction_mode":   {"true"},
+		"checkpoint_threshold":         {checkpointThreshold},
 		"temp_directory":               {path + ".tmp"},
 	}
 	if options.MemoryLimit > 0 {
