@@ -117,6 +117,9 @@ func (e *Engine) rebuild(ctx context.Context, txn *warehouse.Txn, which func(*vi
 			return err
 		}
 		seq.stale[v] = false
+		if seq.size(v.Tables[0].Storage) > minPartialRows {
+			txn.CompressAtCommit()
+		}
 	}
 	return nil
 }

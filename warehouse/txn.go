@@ -20,6 +20,7 @@ type Txn struct {
 	state     state  // with its own changes
 	writer    bool
 	ended     bool
+	compress  bool
 }
 
 // Duck returns the DuckDB transaction. It must not be kept beyond the transaction's end.
@@ -83,6 +84,9 @@ func (t *Txn) checkWriter() error {
 	return nil
 }
 
+// CompressAtCommit asks for a checkpoint after the commit. Rows are read faster once one has compressed them.
+func (t *Txn) CompressAtCommit() { t.compress = true }
+
 // Aborted reports whether a failure has left the transaction fit only to roll back.
 func (t *Txn) Aborted() bool { return !t.ended && t.tx.Aborted() }
 
@@ -104,6 +108,9 @@ func (t *Txn) Commit(ctx context.Context) error {
 	}
 	t.ended = true
 	err := t.warehouse.publish(t.tx, &next)
+	if err == nil && t.compress {
+		_ = t.warehouse.db.Checkpoint(ctx) // the commit is durable without it
+	}
 	t.unlock(err == nil)
 	return err
 }

@@ -157,6 +157,20 @@ func (db *DB) Begin(ctx context.Context) (*Tx, error) {
 	return &Tx{db: db, conn: c}, nil
 }
 
+// Checkpoint moves the log's commits into the file, which compresses their rows.
+func (db *DB) Checkpoint(ctx context.Context) error {
+	c, err := db.acquire()
+	if err != nil {
+		return err
+	}
+	rows, err := c.query(ctx, "CHECKPOINT")
+	if err == nil {
+		err = rows.Close()
+	}
+	db.put(c, err == nil)
+	return err
+}
+
 func (db *DB) acquire() (*conn, error) {
 	db.mu.Lock()
 	defer db.mu.Unlock()
