@@ -23,7 +23,7 @@ func describe(txn *warehouse.Txn, env query.Env, show *query.Show) (*Rows, error
 		return nil, sqlerr.New(sqlerr.NoSuchTable, "Table '%s' doesn't exist", show.Table)
 	}
 	if show.What == query.ShowCreateTable {
-		return showCreate(txn, show.Table), nil
+		return showCreate(txn, show.Table, env.TimeZone), nil
 	}
 	table := schema.Tables[show.Table]
 	if table == nil {
@@ -32,14 +32,14 @@ func describe(txn *warehouse.Txn, env query.Env, show *query.Show) (*Rows, error
 			return nil, err
 		}
 	}
-	return showColumns(table, show.Full), nil
+	return showColumns(catalog.InZone(table, env.TimeZone), show.Full), nil
 }
 
-func showCreate(txn *warehouse.Txn, name query.Name) *Rows {
+func showCreate(txn *warehouse.Txn, name query.Name, zone string) *Rows {
 	schema := txn.Schema()
 	if table := schema.Tables[name]; table != nil {
 		rows := listing("Table", "Create Table")
-		rows.add(name.Name, schema.ShowCreate(table, txn.NextAutoIncrement(table)))
+		rows.add(name.Name, schema.ShowCreate(catalog.InZone(table, zone), txn.NextAutoIncrement(table)))
 		return rows
 	}
 	text := "VIEW " + catalog.QuoteName(name.Name)

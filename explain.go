@@ -76,7 +76,7 @@ func (s *Session) explainChange(ctx context.Context, txn *warehouse.Txn, env que
 		err = sqlerr.Unsupported("EXPLAIN ANALYZE of DDL inside a transaction")
 	default:
 		var warnings []sqlerr.Warning
-		warnings, err = txn.Define(ctx, definition, env, m)
+		_, warnings, err = txn.Define(ctx, definition, env, m)
 		s.warn(warnings...)
 	}
 	if m.Report.Plan == nil {

@@ -47,7 +47,7 @@ func (s *Session) execute(ctx context.Context, parsed *query.Parsed) (*Rows, err
 		err = s.commit(ctx)
 	}
 	if !sets && !s.explicit() {
-		s.tx.readOnly = nil // the statement was the transaction that it was meant for
+		s.tx.readOnly, s.tx.isolation = nil, "" // the statement was the transaction that they were meant for
 	}
 	if rows == nil {
 		rows = &Rows{}
@@ -71,12 +71,12 @@ func (s *Session) run(ctx context.Context, txn *warehouse.Txn, env query.Env, st
 		result, err := s.change(ctx, txn, env, statement, s.maintainer())
 		return &Rows{result: result}, err
 	case query.Definition:
-		warnings, err := txn.Define(ctx, statement, env, s.maintainer())
+		filled, warnings, err := txn.Define(ctx, statement, env, s.maintainer())
 		s.warn(warnings...)
 		if drop, ok := statement.(*query.DropDatabase); ok && err == nil && drop.Name == s.database {
 			s.database = ""
 		}
-		return nil, err
+		return &Rows{result: Result{RowsAffected: filled}}, err
 	case *query.CreateMaterializedView, *query.DropMaterializedView, *query.Refresh:
 		warnings, err := s.db.engine.Define(ctx, txn, statement, env)
 		s.warn(warnings...)

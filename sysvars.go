@@ -15,6 +15,7 @@ import (
 // The system variables that a session acts on.
 const (
 	varAutocommit  = "autocommit"
+	varIsolation   = "transaction_isolation"
 	varLockWait    = "innodb_lock_wait_timeout"
 	varMaintenance = "starfold_maintenance"
 	varReadOnly    = "transaction_read_only"
@@ -35,12 +36,12 @@ var systemVariables = map[string]systemVariable{
 	varRewrite: oneOf(rewrite.On, rewrite.Off, rewrite.Force),
 	varMaintenance: oneOf(plan.Auto, plan.Incremental, plan.Rebuild, plan.RebuildFromParent, plan.RebuildFromDetail,
 		plan.Off),
-	varAutocommit:           onOff(1),
-	varReadOnly:             onOff(0),
-	varLockWait:             between(50, 1, 1<<30),
-	varTimeZone:             {initial: query.Text(query.UTC), accept: acceptTimeZone},
-	varSQLMode:              {initial: query.Text(defaultSQLMode), accept: acceptSQLMode},
-	"transaction_isolation": {initial: query.Text("READ-COMMITTED"), accept: acceptIsolation},
+	varAutocommit: onOff(1),
+	varReadOnly:   onOff(0),
+	varLockWait:   between(50, 1, 1<<30),
+	varTimeZone:   {initial: query.Text(query.UTC), accept: acceptTimeZone},
+	varSQLMode:    {initial: query.Text(defaultSQLMode), accept: acceptSQLMode},
+	varIsolation:  {initial: query.Text("READ-COMMITTED"), accept: acceptIsolation},
 
 	"character_set_client":     {initial: query.Text("utf8mb4"), accept: acceptCharacterSet},
 	"character_set_connection": {initial: query.Text("utf8mb4"), accept: acceptCharacterSet},
@@ -176,9 +177,9 @@ func acceptTimeZone(a assignment) (*query.Literal, error) {
 
 func acceptIsolation(a assignment) (*query.Literal, error) {
 	switch level := strings.ToUpper(a.value.Text); level {
-	case "READ-COMMITTED", "READ-UNCOMMITTED":
+	case "READ-COMMITTED", "READ-UNCOMMITTED", repeatableRead:
 		return query.Text(level), nil
-	case "REPEATABLE-READ", "SERIALIZABLE":
+	case "SERIALIZABLE":
 		return nil, a.unsupported()
 	}
 	return nil, a.wrong()

@@ -7,21 +7,25 @@ import (
 
 	"github.com/samber/lo"
 
+	"github.com/starfold/starfold/internal/duck"
 	"github.com/starfold/starfold/internal/query"
 	"github.com/starfold/starfold/internal/sqlerr"
 	"github.com/starfold/starfold/warehouse"
 )
 
-// transaction is a session's READ COMMITTED transaction. Until its first write each statement reads a fresh snapshot.
-// From then on it holds the write lock, so its one snapshot is always the latest.
+// transaction is a session's transaction. Until its first write each statement reads a fresh snapshot, or under
+// REPEATABLE READ the same one. From then on it holds the write lock, so its one snapshot is always the latest.
 type transaction struct {
 	begun bool // by BEGIN
 	// readOnly, if set, overrides the session's transaction_read_only. SET TRANSACTION sets it ahead of time.
 	readOnly *bool
-	held     *warehouse.Txn
+	// isolation likewise overrides transaction_isolation.
+	isolation string
+	snapshot  *warehouse.Txn // under REPEATABLE READ, until the first write
+	held      *warehouse.Txn
 }
 
-func (t transaction) isOpen() bool { return t.begun || t.held != nil }
+func (t transaction) isOpen() bool { return t.begun || t.held != nil || t.snapshot != nil }
 
 // step is one statement's work inside a transaction.
 type step func(txn *warehouse.Txn, env query.Env) error
@@ -36,6 +40,9 @@ func (s *Session) explicit() bool { return s.tx.begun || !s.variables.isOn(varAu
 func (s *Session) read(ctx context.Context, work step) error {
 	if s.tx.held != nil {
 		return s.resume(ctx, work)
+	}
+	if s.explicit() && s.isolation() == repeatableRead {
+		return s.readRepeatably(ctx, work)
 	}
 	txn, err := s.db.warehouse.Read(ctx)
 	if err != nil {
@@ -54,7 +61,7 @@ func (s *Session) write(ctx context.Context, work step) error {
 		return err
 	}
 	if s.explicit() {
-		return s.settle(ctx, nil)
+		return s.settle(ctx, s.tx.held, nil)
 	}
 	return s.commit(ctx)
 }
@@ -92,8 +99,12 @@ func (s *Session) firstWrite(ctx context.Context, work step) error {
 	if err != nil {
 		return err
 	}
+	if err := s.checkFresh(txn); err != nil {
+		return errors.Join(err, txn.Rollback())
+	}
 	s.tx.held = txn
 	if err = work(txn, s.env(txn)); err == nil {
+		s.releaseSnapshot()
 		return nil
 	}
 	s.tx.held = nil
@@ -107,6 +118,10 @@ func (s *Session) lock(ctx context.Context) (*warehouse.Txn, error) {
 	wait, cancel := context.WithTimeout(ctx, time.Duration(s.variables.number(varLockWait))*time.Second)
 	defer cancel()
 	txn, err := s.db.warehouse.Write(wait)
+	if err == nil && s.db.alive.Err() != nil {
+		// Close frees the lock by ending its holder, and its cancellation reaches ctx only a moment later.
+		return nil, errors.Join(duck.ErrClosed, txn.Rollback())
+	}
 	if err != nil && wait.Err() != nil && ctx.Err() == nil {
 		return nil, sqlerr.New(sqlerr.LockWaitTimeout, "Lock wait timeout exceeded; try restarting transaction")
 	}
@@ -119,12 +134,11 @@ func (s *Session) resume(ctx context.Context, work step) error {
 	if errors.Is(err, errDiscard) {
 		err = nil
 	}
-	return s.settle(ctx, err)
+	return s.settle(ctx, s.tx.held, err)
 }
 
-// settle readies the held transaction for its next statement, or ends it if the last one's failure has aborted it.
-func (s *Session) settle(ctx context.Context, err error) error {
-	txn := s.tx.held
+// settle readies the transaction for its next statement, or ends it if the last one's failure has aborted it.
+func (s *Session) settle(ctx context.Context, txn *warehouse.Txn, err error) error {
 	if !txn.Aborted() {
 		err = errors.Join(err, txn.Duck().DropTemps(context.WithoutCancel(ctx)))
 	}
@@ -137,6 +151,7 @@ func (s *Session) settle(ctx context.Context, err error) error {
 }
 
 func (s *Session) commit(ctx context.Context) error {
+	s.releaseSnapshot()
 	txn := s.tx.held
 	var err error
 	if txn != nil {
@@ -149,6 +164,7 @@ func (s *Session) commit(ctx context.Context) error {
 }
 
 func (s *Session) rollback() error {
+	s.releaseSnapshot()
 	txn := s.tx.held
 	s.tx = transaction{}
 	if txn == nil {
@@ -168,9 +184,13 @@ func (s *Session) control(ctx context.Context, statement query.Statement) error 
 			return err
 		}
 	}
-	s.tx.begun = true
+	s.tx.begun, s.tx.isolation = true, s.isolation()
 	if begin.ReadOnly {
 		s.tx.readOnly = new(true)
 	}
-	return nil
+	var err error
+	if begin.Snapshot && s.tx.isolation == repeatableRead {
+		s.tx.snapshot, err = s.db.warehouse.Read(ctx)
+	}
+	return err
 }

@@ -79,7 +79,7 @@ func (s *Session) set(ctx context.Context, txn *warehouse.Txn, env query.Env, st
 	for _, setting := range statement.Settings {
 		var value *query.Literal
 		if setting.Value != nil {
-			values, err := s.evaluate(ctx, txn, env, setting.Value)
+			values, err := s.evaluate(ctx, txn, env, asVariable(setting.Value))
 			if err != nil {
 				return err
 			}
@@ -95,6 +95,8 @@ func (s *Session) set(ctx context.Context, txn *warehouse.Txn, env query.Env, st
 		case statement.NextTransaction:
 			if setting.Variable.Name == varReadOnly {
 				s.tx.readOnly = new(value.Text == "1")
+			} else {
+				s.tx.isolation = value.Text
 			}
 		case value == nil:
 			delete(next, setting.Variable)
@@ -104,6 +106,19 @@ func (s *Session) set(ctx context.Context, txn *warehouse.Txn, env query.Env, st
 	}
 	s.variables = next
 	return nil
+}
+
+// asVariable converts e to one of the few types that a variable has, so that a FLOAT keeps all of its digits.
+func asVariable(e query.Expr) query.Expr {
+	switch t := e.Type(); t.Kind {
+	case query.KindFloat, query.KindDouble:
+		return query.Cast(e, query.Double())
+	case query.KindBit, query.KindYear:
+		return query.AsNumber(e)
+	case query.KindEnum, query.KindSet:
+		return query.Cast(e, query.Type{Kind: query.KindString, Length: t.MaxChars(), Collation: t.Collation})
+	}
+	return e
 }
 
 // checkSetting returns the canonical form of a system variable's new value. Nil stands for DEFAULT.

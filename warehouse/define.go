@@ -24,12 +24,13 @@ type definer struct {
 	schema   *catalog.Schema
 	obsolete []string // DuckDB tables to drop once the maintainer has agreed
 	warnings []sqlerr.Warning
+	filled   int64
 }
 
-// Define runs DDL. After an error the caller rolls back.
-func (t *Txn) Define(ctx context.Context, def query.Definition, env query.Env, m Maintainer) ([]sqlerr.Warning, error) {
+// Define runs DDL, and returns the rows that CREATE TABLE ... SELECT stored. After an error the caller rolls back.
+func (t *Txn) Define(ctx context.Context, def query.Definition, env query.Env, m Maintainer) (int64, []sqlerr.Warning, error) {
 	if err := t.checkWriter(); err != nil {
-		return nil, err
+		return 0, nil, err
 	}
 	if env.Sources == nil {
 		env.Sources = query.SourcesAfter(1 << 20) // beyond any that the statement's own query has
@@ -37,9 +38,9 @@ func (t *Txn) Define(ctx context.Context, def query.Definition, env query.Env, m
 	d := &definer{txn: t, env: env, maintainer: m}
 	if err := d.run(ctx, def); err != nil {
 		t.tx.Abort() // half of a statement must never commit
-		return nil, err
+		return 0, nil, err
 	}
-	return d.warnings, nil
+	return d.filled, d.warnings, nil
 }
 
 func (d *definer) run(ctx context.Context, def query.Definition) error {
@@ -122,6 +123,7 @@ func (d *definer) changeRows(ctx context.Context, statement query.Statement) err
 		return err
 	}
 	d.warnings = append(d.warnings, staged.Warnings...)
+	d.filled = staged.Affected
 	return staged.Apply(ctx, d.maintainer)
 }
 
@@ -137,11 +139,11 @@ func (d *definer) excuse(allowed bool, err error) error {
 func (d *definer) warn(err error) { d.warnings = append(d.warnings, sqlerr.Warning(*sqlerr.From(err))) }
 
 // checksForeignKeys reports whether the session has left foreign_key_checks on.
-func (d *definer) checksForeignKeys() bool {
-	if d.env.Variable == nil {
+func checksForeignKeys(env query.Env) bool {
+	if env.Variable == nil {
 		return true
 	}
-	value, err := d.env.Variable(query.Variable{Name: "foreign_key_checks"})
+	value, err := env.Variable(query.Variable{Name: "foreign_key_checks"})
 	return err != nil || value == nil || value.Text != "0" && !strings.EqualFold(value.Text, "off")
 }
 

@@ -190,6 +190,8 @@ func (r *reshaping) settleDefault(ctx context.Context, column *query.TableColumn
 		return invalid
 	case value.Null:
 		column.Default = ""
+	case t.Kind == query.KindTimestamp: // an instant, whatever the zone of the session that inserts
+		column.Default = literalText(value.Text+query.UTC, t)
 	case t.Kind != query.KindFloat: // whose text has too few digits to give the same value back
 		column.Default = literalText(value.Text, t)
 	}
@@ -199,11 +201,11 @@ func (r *reshaping) settleDefault(ctx context.Context, column *query.TableColumn
 // storedConstant returns what a column of type t would store for e, and whether strict mode allows that.
 func (d *definer) storedConstant(ctx context.Context, e query.Expr, t query.Type) (value query.Value, fits bool, err error) {
 	if literal, ok := e.(*query.Literal); ok {
-		value, fault := query.AssignValue(literal.Value, literal.T, t, query.UTC)
+		value, fault := query.AssignValue(literal.Value, literal.T, t, d.env.TimeZone)
 		return value, fault == 0, nil
 	}
 	var p duck.Printer
-	stored := p.Store(e, t, query.UTC)
+	stored := p.Store(e, t, d.env.TimeZone)
 	if p.Err() != nil {
 		return value, false, p.Err()
 	}

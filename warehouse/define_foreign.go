@@ -61,7 +61,7 @@ func (r *reshaping) addForeignKeys() error {
 		}
 		parent := r.schema.Tables[add.Parent]
 		if parent == nil {
-			if r.checksForeignKeys() {
+			if checksForeignKeys(r.env) {
 				return sqlerr.New(sqlerr.NoParentTable, "Failed to open the referenced table '%s'", add.Parent.Name)
 			}
 			r.warn(sqlerr.New(sqlerr.NoParentTable, "Foreign key '%s' was left out, because table '%s' does not exist yet: add it with ALTER TABLE",

@@ -97,7 +97,7 @@ func (d *definer) removeTables(names []query.Name) error {
 	for _, table := range tables {
 		d.obsolete = append(d.obsolete, table.Storage)
 		for _, ref := range d.schema.References(table) {
-			if d.checksForeignKeys() {
+			if checksForeignKeys(d.env) {
 				return sqlerr.New(sqlerr.TableIsReferenced, "Cannot drop table '%s' referenced by a foreign key constraint '%s' on table '%s'.",
 					table.Name.Name, ref.Key.Name, ref.Child.Name.Name)
 			}

@@ -11,6 +11,9 @@ import (
 )
 
 func (s *stager) delete(ctx context.Context, d *query.Delete) (*Staged, error) {
+	if err := s.checkCondition(ctx, d.From, d.Where, false); err != nil {
+		return nil, err
+	}
 	table := d.Target.Table
 	_, joined := d.From.(*query.Join)
 	acts := slices.ContainsFunc(s.referencesTo(table), func(r reference) bool { return r.key.OnDelete != query.Restrict && !r.isLoop() })

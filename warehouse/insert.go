@@ -26,6 +26,11 @@ type proposal struct {
 }
 
 func (s *stager) insert(ctx context.Context, in *query.Insert) (*Staged, error) {
+	if block, ok := in.Query.(*query.Select); ok {
+		if err := s.checkCondition(ctx, block.From, block.Where, in.Ignore); err != nil {
+			return nil, err
+		}
+	}
 	table := in.Target.Table
 	start := s.txn.autoIncrement(table.Storage)
 	p := &proposal{ids: numbering{next: start}}

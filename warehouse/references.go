@@ -68,7 +68,7 @@ func (s *stager) parentChecks(set *changeSet, c *change) []check {
 		}
 		ref := s.referenceFrom(c.table, key)
 		children, parents, on := rowsIn(c.table, c.added, c.passed), set.of(ref.parent).after(), ref.joins("a.c", "p.c")
-		sequential := ref.isLoop() && c.inOrder && c.removed.Count+c.passed.Count == 0
+		sequential := ref.isLoop() && c.inOrder && c.removed.Count+c.passed.Count == 0 && checksForeignKeys(s.env)
 		if sequential {
 			on += " AND p.seq <= a.seq"
 		}

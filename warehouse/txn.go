@@ -87,6 +87,9 @@ func (t *Txn) checkWriter() error {
 // CompressAtCommit asks for a checkpoint after the commit. Rows are read faster once one has compressed them.
 func (t *Txn) CompressAtCommit() { t.compress = true }
 
+// BeganWith reports whether the two transactions started from the same commit.
+func (t *Txn) BeganWith(other *Txn) bool { return t.base.commit == other.base.commit }
+
 // Aborted reports whether a failure has left the transaction fit only to roll back.
 func (t *Txn) Aborted() bool { return !t.ended && t.tx.Aborted() }
 

@@ -53,6 +53,9 @@ func sourcesOf(r query.Relation) []query.SourceID {
 }
 
 func (s *stager) update(ctx context.Context, u *query.Update) (*Staged, error) {
+	if err := s.checkCondition(ctx, u.From, u.Where, u.Ignore); err != nil {
+		return nil, err
+	}
 	table, assigned := u.Target.Table, assignedColumns(u.Set)
 	written := append(stampedColumns(table, assigned), assigned...)
 	extra := lo.Map(written, func(i, _ int) string { return fmt.Sprintf("%s.c%d AS o%[2]d", duck.Alias(u.Target.ID), i) })

@@ -71,7 +71,7 @@ func (w *writer) run(sql string) error {
 	statement, err := parsed.Bind(env)
 	require.NoError(w, err, sql)
 	if definition, ok := statement.(query.Definition); ok {
-		_, err = w.txn.Define(w.Context(), definition, env, w)
+		_, _, err = w.txn.Define(w.Context(), definition, env, w)
 		return err
 	}
 	staged, err := w.txn.Stage(w.Context(), statement, env)

@@ -70,6 +70,20 @@ func (s *Schema) ForeignKeyText(child *query.Table, key query.ForeignKey) string
 	return text
 }
 
+// InZone returns a copy of table for showing, whose constant TIMESTAMP defaults are in zone's local time.
+func InZone(table *query.Table, zone string) *query.Table {
+	local := *table
+	local.Columns = slices.Clone(table.Columns)
+	for i, c := range local.Columns {
+		if c.Type.Kind == query.KindTimestamp && strings.HasPrefix(c.Default, "'") {
+			instant := query.Text(strings.Trim(c.Default, "'"))
+			wall, _ := query.AssignValue(instant.Value, instant.T, query.Type{Kind: query.KindDatetime, Scale: c.Type.Scale}, zone)
+			local.Columns[i].Default = QuoteText(wall.Text)
+		}
+	}
+	return &local
+}
+
 // ShownDefault is a column's default as SHOW COLUMNS gives it: a constant's value, or an expression.
 func ShownDefault(column query.TableColumn) query.Value {
 	text := defaultText(column)

@@ -155,6 +155,7 @@ func parseStartTransaction(c *cursor) *Parsed {
 		default:
 			// As in MySQL, this leaves the isolation level to say what the transaction sees.
 			c.expect("with", "consistent", "snapshot")
+			begin.Snapshot = true
 		}
 	}
 	return fixed(Controls, begin)

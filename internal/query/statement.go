@@ -60,6 +60,7 @@ type Delete struct {
 type Begin struct {
 	isStatement
 	ReadOnly bool
+	Snapshot bool // WITH CONSISTENT SNAPSHOT
 }
 
 // Commit is COMMIT.
