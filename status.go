@@ -76,7 +76,7 @@ func (db *DB) countGroups(ctx context.Context, txn *warehouse.Txn, name query.Na
 		return 0, err
 	}
 	var sources query.Sources
-	groups, err := object.Materialized(&sources)
+	groups, err := object.Materialized(&sources, query.UTC)
 	if err != nil {
 		return 0, err
 	}

@@ -77,12 +77,12 @@ func (c viewCatalog) Lookup(name query.Name) (query.Object, error) {
 	if err != nil {
 		return query.Object{}, err
 	}
-	return query.Object{Materialized: func(sources *query.Sources) (query.Query, error) {
+	return query.Object{Materialized: func(sources *query.Sources, zone string) (query.Query, error) {
 		if !definition.Valid && c.warn != nil {
 			c.warn(sqlerr.Warning{Code: sqlerr.ViewInvalid, Message: fmt.Sprintf(
 				"Materialized view '%s' is invalid: its rows are stale until REFRESH MATERIALIZED VIEW", name.Name)})
 		}
-		return v.read(definition.Valid, sources)
+		return v.read(definition.Valid, sources, zone)
 	}}, nil
 }
 

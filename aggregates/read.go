@@ -9,7 +9,7 @@ import (
 )
 
 // read returns the view's own SELECT, answered from its stored rows.
-func (v *view) read(valid bool, sources *query.Sources) (query.Query, error) {
+func (v *view) read(valid bool, sources *query.Sources, zone string) (query.Query, error) {
 	id := sources.Next()
 	var need star.Need
 	var failure error
@@ -35,8 +35,7 @@ func (v *view) read(valid bool, sources *query.Sources) (query.Query, error) {
 		failure = errors.Join(failure, err)
 		return finished
 	}
-	block := (&query.Select{Grouped: true, GroupBy: v.block.GroupBy, Outputs: v.block.Outputs}).
-		Map(func(e query.Expr) query.Expr { return query.Rewrite(e, translate) })
+	block := v.shownIn(zone).Map(func(e query.Expr) query.Expr { return query.Rewrite(e, translate) })
 	if len(block.GroupBy) > 0 {
 		live, err := IsLive(v.Column(id, len(v.Keys)))
 		block.Having, failure = live, errors.Join(failure, err)
@@ -48,6 +47,30 @@ func (v *view) read(valid bool, sources *query.Sources) (query.Query, error) {
 	}
 	block.From = summary.Read(id, need, sources)
 	return block, failure
+}
+
+// shownIn returns the view's groups and outputs for a reader in zone. A bare TIMESTAMP, or its MIN or MAX, is an instant
+// and follows the reader. What is computed from one stays in the view's own zone.
+func (v *view) shownIn(zone string) *query.Select {
+	block := &query.Select{Grouped: true, Outputs: slices.Clone(v.block.Outputs)}
+	for _, key := range v.block.GroupBy {
+		block.GroupBy = append(block.GroupBy, withoutZone(key))
+	}
+	for i, out := range block.Outputs {
+		if isStored(withoutZone(out.Expr)) {
+			block.Outputs[i].Expr = query.InZone(withoutZone(out.Expr), zone)
+		}
+	}
+	return block
+}
+
+// isStored reports whether e is a column's value as it is stored.
+func isStored(e query.Expr) bool {
+	if measure, ok := e.(*query.Aggregate); ok && isExtreme(star.State{Func: measure.Func}) {
+		e = measure.Args[0]
+	}
+	_, isColumn := e.(*query.Column)
+	return isColumn
 }
 
 // showsOneOfSeveral reports whether a row of the view merges groups that differ in something that it shows: a

@@ -144,12 +144,16 @@ func joinConditions(from query.Relation) []query.Expr {
 
 // addKey stores a bare TIMESTAMP as its instant, which serves every time zone.
 func (v *view) addKey(key query.Expr) {
-	if call, ok := key.(*query.Call); ok && call.Func == query.FuncFromUTC {
-		key = call.Args[0]
-	}
-	if query.IndexOf(v.Keys, key) < 0 {
+	if key = withoutZone(key); query.IndexOf(v.Keys, key) < 0 {
 		v.Keys = append(v.Keys, key)
 	}
+}
+
+func withoutZone(e query.Expr) query.Expr {
+	if call, ok := e.(*query.Call); ok && call.Func == query.FuncFromUTC {
+		return call.Args[0]
+	}
+	return e
 }
 
 // addOutput stores what an output needs. A column that the groups determine is stored as one more key.

@@ -293,6 +293,12 @@ func (b *binder) aggregate(node *ast.AggregateFuncExpr, s *scope) Expr {
 		}
 	}
 	s.block.aggregates = true
+	if name == AggMin || name == AggMax {
+		// The extreme of a TIMESTAMP is one instant in every time zone, so one aggregate serves them all.
+		if local, ok := args[0].(*Call); ok && local.Func == FuncFromUTC {
+			return InZone(must(NewAggregate(name, node.Distinct, local.Args[0])), b.env.TimeZone)
+		}
+	}
 	return must(NewAggregate(name, node.Distinct, args...))
 }
 

@@ -104,7 +104,7 @@ func (b *binder) namedTable(node *ast.TableName, alias string, outer *scope) fro
 		q := b.view(object.View)
 		return b.derived(q, as, viewLabels(q, object.View.Columns))
 	case object.Materialized != nil:
-		q := must(object.Materialized(b.env.Sources))
+		q := must(object.Materialized(b.env.Sources, b.env.TimeZone))
 		return b.derived(q, as, columnLabels(q, nil))
 	}
 	scan := &Scan{ID: b.env.Sources.Next(), Alias: alias, Table: object.Table}
@@ -114,11 +114,7 @@ func (b *binder) namedTable(node *ast.TableName, alias string, outer *scope) fro
 func (b *binder) scanSource(scan *Scan, alias string) *source {
 	s := &source{database: scan.Table.Name.Database, alias: alias, id: scan.ID, scan: scan}
 	for i, column := range scan.Table.Columns {
-		var e Expr = scan.Column(i)
-		if column.Type.Kind == KindTimestamp && b.env.TimeZone != UTC {
-			e = &Call{Func: FuncFromUTC, Args: []Expr{e, Text(b.env.TimeZone)}, T: column.Type}
-		}
-		s.add(column.Name, e)
+		s.add(column.Name, InZone(scan.Column(i), b.env.TimeZone))
 	}
 	return s
 }

@@ -129,6 +129,6 @@ type Catalog interface {
 type Object struct {
 	Table *Table
 	View  *View
-	// Materialized returns the query that reads a materialized view's stored rows.
-	Materialized func(*Sources) (Query, error)
+	// Materialized returns the query that reads a materialized view's stored rows, for a session in a time zone.
+	Materialized func(sources *Sources, zone string) (Query, error)
 }

@@ -87,3 +87,11 @@ func ToUTC(wall time.Time, zone string) (time.Time, bool) {
 	_, jump := before.ZoneBounds()
 	return jump.UTC(), false
 }
+
+// InZone returns a stored value as a session in zone sees it, which differs only for a TIMESTAMP.
+func InZone(stored Expr, zone string) Expr {
+	if stored.Type().Kind != KindTimestamp || zone == UTC {
+		return stored
+	}
+	return &Call{Func: FuncFromUTC, Args: []Expr{stored, Text(zone)}, T: stored.Type()}
+}
