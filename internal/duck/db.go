@@ -112,8 +112,9 @@ func (db *DB) configure(path string, readOnly bool) error {
 	if _, err := setup.ExecContext(ctx, "SET GLOBAL TimeZone = 'UTC'; SET GLOBAL Calendar = 'gregorian'"); err != nil {
 		return err
 	}
-	// This pass mixes up the columns of a filter on row_number(), and the fault that follows disables the database.
-	if _, err := setup.ExecContext(ctx, "SET GLOBAL disabled_optimizers = 'top_n_window_elimination'"); err != nil {
+	// The first pass mixes up the columns of a filter on row_number(), and the fault that follows disables the database.
+	// The second lifts an expression out of TRY, where its error aborts the transaction.
+	if _, err := setup.ExecContext(ctx, "SET GLOBAL disabled_optimizers = 'top_n_window_elimination,common_subexpressions'"); err != nil {
 		return err
 	}
 	if err := registerFunctions(setup); err != nil {
