@@ -14,6 +14,7 @@ import (
 	"github.com/klauspost/compress/gzip"
 
 	"github.com/starfold/starfold/internal/sqlerr"
+	"github.com/starfold/starfold/warehouse"
 )
 
 const (
@@ -94,6 +95,7 @@ type input struct {
 	err error
 	// tabular says that the CSV was made from Parquet: it has a header, and rows rather than lines.
 	tabular bool
+	written bool // whether any byte was decoded
 }
 
 func (l *load) openInput(ctx context.Context, name string) *input {
@@ -110,12 +112,17 @@ func (l *load) openInput(ctx context.Context, name string) *input {
 	go func() {
 		defer close(in.chunks)
 		in.err = l.decode(ctx, name, in)
+		if in.err == nil && !in.written && l.Mode == warehouse.Replace {
+			// A failed export leaves such a file, and it must not cost the table its rows.
+			in.err = sqlerr.New(sqlerr.WrongArguments, "%s is empty; to replace the table with no rows, give a header line", name)
+		}
 	}()
 	return in
 }
 
 // Write passes a copy of p to the reader.
 func (in *input) Write(p []byte) (int, error) {
+	in.written = in.written || len(p) > 0
 	var chunk []byte
 	select {
 	case chunk = <-in.spare:
