@@ -103,6 +103,8 @@ func Nullable(e Expr, column func(*Column) bool) bool {
 		return e.Null
 	case *Aggregate:
 		return e.Func != AggCount
+	case *Window:
+		return e.nullable()
 	case *Subquery:
 		return e.Kind != SubqueryExists
 	case *Call:

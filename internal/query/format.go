@@ -73,6 +73,10 @@ func formatExpr(e Expr) (string, int) {
 			operands = "DISTINCT " + operands
 		}
 		return strings.ToUpper(e.Func) + "(" + operands + ")", tightAtom
+	case *Window:
+		return formatWindow(e), tightAtom
+	case *RollupKey:
+		return e.Name, tightAtom
 	case *Subquery:
 		switch e.Kind {
 		case SubqueryExists:

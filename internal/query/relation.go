@@ -20,6 +20,7 @@ type Select struct {
 	Where    Expr     // nil for none
 	Grouped  bool     // it has GROUP BY or an aggregate function
 	GroupBy  []Expr
+	Rollup   bool // WITH ROLLUP: the clauses that follow read the keys as RollupKeys
 	Having   Expr // nil for none
 	Outputs  []Output
 	Distinct bool
@@ -95,6 +96,8 @@ type Derived struct {
 	ID    SourceID
 	Alias string // for messages only
 	Query Query
+	// Lateral is set if Query may read the tables that precede it in FROM.
+	Lateral bool
 }
 
 // Column returns a reference to the query's column at index.

@@ -11,6 +11,8 @@ func Children(e Expr) []Expr {
 		return e.Args
 	case *Subquery:
 		return e.Left
+	case *Window:
+		return e.operands()
 	}
 	return nil
 }
@@ -30,6 +32,8 @@ func WithChildren(e Expr, children []Expr) Expr {
 		c := *e
 		c.Left = children
 		return &c
+	case *Window:
+		return e.withOperands(children)
 	}
 	return e
 }
@@ -86,6 +90,12 @@ func Equal(a, b Expr) bool {
 	case *Aggregate:
 		b, ok := b.(*Aggregate)
 		return ok && a.Func == b.Func && a.Distinct == b.Distinct && slices.EqualFunc(a.Args, b.Args, Equal)
+	case *Window:
+		b, ok := b.(*Window)
+		return ok && a.equal(b)
+	case *RollupKey:
+		b, ok := b.(*RollupKey)
+		return ok && a.Index == b.Index
 	}
 	return false
 }
