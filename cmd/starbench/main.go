@@ -95,7 +95,7 @@ func compare(ctx context.Context, s settings, out, progress io.Writer) (err erro
 	if err := checkAgreement(ours, theirs); err != nil {
 		return err
 	}
-	fmt.Fprintf(out, "Star Schema Benchmark at scale factor %v: %d facts, %d CPUs, medians of %d runs.\n",
+	fmt.Fprintf(out, "Star Schema Benchmark at scale factor %v: %d facts, %d CPUs, %d runs.\n",
 		s.generator.Scale, facts, runtime.NumCPU(), s.runs)
 	fmt.Fprintf(out, "All %d answers agree, before and after the loads.\n\n", len(ours.Before))
 	return report(out, ours, theirs)

@@ -12,6 +12,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/samber/lo"
+
 	"github.com/starfold/starfold/internal/ssb"
 )
 
@@ -20,6 +22,9 @@ const (
 	starfoldSide = "Starfold"
 	duckDBSide   = "DuckDB"
 )
+
+// roundsPerRun gives the queries, which are short, more runs than the loads.
+const roundsPerRun = 3
 
 // engine is one side's open database. Both sides go through the same steps, on the same files.
 type engine interface {
@@ -145,21 +150,23 @@ func answers(ctx context.Context, e engine) ([][][]string, error) {
 	return all, e.check(ctx)
 }
 
+// timeQueries runs the queries in rounds, so that a passing disturbance cannot take all the runs of one of them.
 func timeQueries(ctx context.Context, e engine, runs int) ([]time.Duration, error) {
-	var times []time.Duration
-	for _, q := range ssb.Queries() {
-		took, err := median(runs, func(int) (time.Duration, error) {
-			return timed(func() error {
+	queries := ssb.Queries()
+	times := make([][]time.Duration, len(queries))
+	for range roundsPerRun * runs {
+		for i, q := range queries {
+			took, err := timed(func() error {
 				_, err := e.query(ctx, q.SQL)
 				return err
 			})
-		})
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", q.Name, err)
+			if err != nil {
+				return nil, fmt.Errorf("%s: %w", q.Name, err)
+			}
+			times[i] = append(times[i], took)
 		}
-		times = append(times, took)
 	}
-	return times, nil
+	return lo.Map(times, func(each []time.Duration, _ int) time.Duration { return middle(each) }), nil
 }
 
 func timed(work func() error) (time.Duration, error) {
@@ -176,6 +183,10 @@ func median(runs int, once func(run int) (time.Duration, error)) (time.Duration,
 			return 0, err
 		}
 	}
+	return middle(times), nil
+}
+
+func middle(times []time.Duration) time.Duration {
 	slices.Sort(times)
-	return (times[(runs-1)/2] + times[runs/2]) / 2, nil
+	return (times[(len(times)-1)/2] + times[len(times)/2]) / 2
 }
