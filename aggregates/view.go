@@ -81,7 +81,7 @@ func bindBlock(schema *catalog.Schema, definition *catalog.Materialized, sources
 	}
 	if read, ok := statement.(*query.Read); ok {
 		if block, ok := read.Query.(*query.Select); ok {
-			return block, nil
+			return star.Flatten(block), nil
 		}
 	}
 	return nil, refuse("it must be one SELECT, without UNION, INTERSECT or EXCEPT")

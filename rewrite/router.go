@@ -93,7 +93,8 @@ func (r *routing) routeBlock(block *query.Select) *query.Select {
 	if r.mode == Off || !grouped.Grouped {
 		return block
 	}
-	read := inputsOf(block.From)
+	grouped = star.Flatten(grouped)
+	read := inputsOf(grouped.From)
 	if !read.isAggregatedBy(grouped) {
 		return block
 	}

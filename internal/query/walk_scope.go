@@ -39,11 +39,7 @@ func OuterColumns(q Query) []*Column {
 			columns = append(columns, OuterColumns(input)...)
 		}
 	case *Select:
-		columns = relationColumns(q.From)
-		q.Map(func(e Expr) Expr {
-			columns = append(columns, FreeColumns(e)...)
-			return e
-		})
+		columns = q.ColumnsRead()
 		own := SourceIDs(q.From)
 		columns = slices.DeleteFunc(columns, func(c *Column) bool { return slices.Contains(own, c.Source) })
 	}

@@ -32,10 +32,6 @@ func (c *Cover) Express(e query.Expr) (query.Expr, *Refusal) {
 
 // checkSteady refuses what can vary among the rows of a group whatever its keys are.
 func (c *Cover) checkSteady(e query.Expr) (refusal *Refusal) {
-	varies := func(e query.Expr) bool {
-		call, ok := e.(*query.Call)
-		return ok && !query.IsDeterministic(&query.Call{Func: call.Func, T: call.T})
-	}
 	query.Walk(e, func(part query.Expr) bool {
 		sub, isSubquery := part.(*query.Subquery)
 		switch {
