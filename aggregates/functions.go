@@ -1,14 +1,18 @@
 package aggregates
 
 import (
+	"slices"
+
+	"github.com/samber/lo"
+
 	"github.com/starfold/starfold/internal/query"
 	"github.com/starfold/starfold/internal/star"
 )
 
 // function is how one aggregate function is stored and finished.
 type function struct {
-	// states names the states of the argument that it needs.
-	states []string
+	// states returns the states that it needs of an argument.
+	states func(arg query.Expr) []star.State
 	// finish builds its value from those states, merged. filled says that some value went in.
 	finish func(t query.Type, merged []query.Expr, filled bool) (query.Expr, error)
 }
@@ -16,15 +20,26 @@ type function struct {
 func functionNamed(name string) (function, bool) {
 	switch name {
 	case query.AggCount:
-		return function{[]string{query.AggCount}, finishCount}, true
+		return function{statesNamed(query.AggCount), finishCount}, true
 	case query.AggSum:
-		return function{[]string{query.AggSum, query.AggCount}, finishSum}, true
+		return function{statesNamed(query.AggSum, query.AggCount), finishSum}, true
 	case query.AggAvg:
-		return function{[]string{query.AggSum, query.AggCount}, finishAvg}, true
+		return function{statesNamed(query.AggSum, query.AggCount), finishAvg}, true
 	case query.AggMin, query.AggMax:
-		return function{[]string{name}, finishExtreme}, true
+		return function{statesNamed(name), finishExtreme}, true
+	case query.AggVarPop, query.AggVarSamp, query.AggStddevPop, query.AggStddevSamp:
+		return spread{
+			sample: name == query.AggVarSamp || name == query.AggStddevSamp,
+			root:   name == query.AggStddevPop || name == query.AggStddevSamp,
+		}.function(), true
 	}
 	return function{}, false
+}
+
+func statesNamed(names ...string) func(query.Expr) []star.State {
+	return func(arg query.Expr) []star.State {
+		return lo.Map(names, func(name string, _ int) star.State { return star.State{Func: name, Arg: arg} })
+	}
 }
 
 // isSigned reports whether removing a row from a state is adding its negation. An extreme cannot be taken back, and
@@ -40,6 +55,9 @@ func isExtreme(state star.State) bool {
 func stateType(state star.State) (query.Type, error) {
 	if state.Func == query.AggCount {
 		return query.BigInt(), nil
+	}
+	if state.Func == query.AggDeviations {
+		return query.Double(), nil
 	}
 	measure, err := query.NewAggregate(state.Func, false, state.Arg)
 	if err != nil {
@@ -58,14 +76,10 @@ func statesOf(measure *query.Aggregate) []star.State {
 	if len(measure.Args) == 1 {
 		arg = measure.Args[0]
 	}
-	states := make([]star.State, len(f.states))
-	for i, name := range f.states {
-		states[i] = star.State{Func: name, Arg: arg}
-	}
-	return states
+	return f.states(arg)
 }
 
-// Finish returns a measure that is not DISTINCT in terms of its states, with the measure's type. partial returns an
+// Finish returns a measure, taken as not DISTINCT, in terms of its states, with the measure's type. partial returns an
 // expression whose merge (SUM for counts and sums, MIN, MAX) over the rows read is the state, or nil if it has none;
 // Finish then returns nil. filled says that each group has rows and that the argument is never NULL.
 func Finish(measure *query.Aggregate, filled bool, partial func(star.State) query.Expr) (query.Expr, error) {
@@ -73,14 +87,15 @@ func Finish(measure *query.Aggregate, filled bool, partial func(star.State) quer
 	if states == nil {
 		return nil, nil
 	}
+	stored := lo.Map(states, func(state star.State, _ int) query.Expr { return partial(state) })
+	if slices.Contains(stored, nil) {
+		return nil, nil
+	}
 	merged := make([]query.Expr, len(states))
 	for i, state := range states {
-		stored := partial(state)
-		if stored == nil {
-			return nil, nil
-		}
+		inputs := lo.Map(star.MergeInputs(states, i), func(at, _ int) query.Expr { return stored[at] })
 		var err error
-		if merged[i], err = mergeState(state, stored); err != nil {
+		if merged[i], err = mergeState(state, inputs...); err != nil {
 			return nil, err
 		}
 	}
@@ -98,7 +113,7 @@ func IsLive(rows query.Expr) (query.Expr, error) {
 }
 
 // mergeState gives the merge the state's own digits, so that arithmetic on it is typed as on detail.
-func mergeState(state star.State, stored query.Expr) (query.Expr, error) {
+func mergeState(state star.State, stored ...query.Expr) (query.Expr, error) {
 	t, err := stateType(state)
 	if err != nil {
 		return nil, err
@@ -106,7 +121,7 @@ func mergeState(state star.State, stored query.Expr) (query.Expr, error) {
 	if state.Func == query.AggCount {
 		t = query.Decimal(t.Precision, 0)
 	}
-	return &query.Aggregate{Func: state.Merge(), Args: []query.Expr{stored}, T: t}, nil
+	return &query.Aggregate{Func: state.Merge(), Args: stored, T: t}, nil
 }
 
 func finishCount(t query.Type, merged []query.Expr, filled bool) (query.Expr, error) {

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"github.com/starfold/starfold/internal/duck"
 	"github.com/starfold/starfold/internal/query"
 	"github.com/starfold/starfold/internal/star"
@@ -162,7 +164,10 @@ func (g grouping) value(i int) query.Expr {
 func (g grouping) aggregate(i int, value query.Expr) string {
 	state := g.layer.States[i]
 	switch {
-	case isExtreme(state):
+	case state.Func == query.AggDeviations && g.in.partial:
+		inputs := lo.Map(star.MergeInputs(g.layer.States, i), func(at, _ int) query.Expr { return g.value(at) })
+		return "coalesce(" + g.p.Value(&query.Aggregate{Func: state.Merge(), Args: inputs, T: value.Type()}) + ", 0)"
+	case isExtreme(state) || state.Func == query.AggDeviations:
 		return g.p.Value(&query.Aggregate{Func: state.Func, Args: []query.Expr{value}, T: value.Type()})
 	case state.Func == query.AggCount && !g.in.partial:
 		return "count(" + g.p.Value(value) + ")"

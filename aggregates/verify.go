@@ -47,7 +47,12 @@ func (s store) verify(ctx context.Context, layer *star.Summary) (*star.Differenc
 		default:
 			differs = append(differs, fmt.Sprintf("abs(coalesce(%s, 0) - coalesce(%s, 0)) > %g * coalesce(%s, 0)",
 				a, b, doubleTolerance, columnOf("b", len(columns)+len(magnitudes))))
-			magnitudes = append(magnitudes, "sum(abs("+s.printer.Value(recomputed.value(i))+"))")
+			magnitude := "sum(abs(%s))"
+			if state.Func == query.AggDeviations {
+				// Rounding a value moves its squared deviation in proportion to both.
+				magnitude = "sum(abs(%[1]s)) * (stddev_pop(%[1]s) + 1e-15 * max(abs(%[1]s)))"
+			}
+			magnitudes = append(magnitudes, fmt.Sprintf(magnitude, s.printer.Value(recomputed.value(i))))
 		}
 	}
 	list := append(firstColumns("a", len(columns)), firstColumns("b", len(columns))...)

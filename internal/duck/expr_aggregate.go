@@ -44,6 +44,8 @@ func (p *Printer) aggregateValue(a *query.Aggregate) string {
 			return "arg_" + a.Func + "(" + operand + ", " + SortKey(operand, t) + ")"
 		}
 		return a.Func + "(" + operand + ")"
+	case query.AggVarPop, query.AggVarSamp, query.AggStddevPop, query.AggStddevSamp, query.AggDeviations, query.AggMergeDeviations:
+		return p.spreadValue(a)
 	case query.AggAnyValue:
 		return "first(" + operand + ")"
 	}

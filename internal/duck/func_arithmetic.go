@@ -7,18 +7,19 @@ func arithmeticTranslations() map[string]translation {
 		return translation{value: template("($1 " + operator + " $2)").value, exact: printExactInfix}
 	}
 	return map[string]translation{
-		query.FuncAdd:      infix("+"),
-		query.FuncSubtract: infix("-"),
-		query.FuncMultiply: infix("*"),
-		query.FuncDivide:   {value: printDoubleDivision("/")}, // Printer.rounded divides exact numbers
-		"mod":              {value: printDoubleDivision("%"), exact: printExactRemainder},
-		"div":              {exact: printIntegerDivision},
-		query.FuncNegate:   {value: template("(- $1)").value, exact: printExactNegation},
-		"&":                template("($1 & $2)"),
-		"|":                template("($1 | $2)"),
-		"^":                template("xor($1, $2)"),
-		"~":                template("(~ $1)"),
-		">>":               template("($1 >> $2)"),
+		query.FuncAdd:           infix("+"),
+		query.FuncSubtract:      infix("-"),
+		query.FuncMultiply:      infix("*"),
+		query.FuncDivide:        {value: printDoubleDivision("/")}, // Printer.rounded divides exact numbers
+		"mod":                   {value: printDoubleDivision("%"), exact: printExactRemainder},
+		"div":                   {exact: printIntegerDivision},
+		query.FuncNegate:        {value: template("(- $1)").value, exact: printExactNegation},
+		query.FuncExactVariance: {value: printExactVariance},
+		"&":                     template("($1 & $2)"),
+		"|":                     template("($1 | $2)"),
+		"^":                     template("xor($1, $2)"),
+		"~":                     template("(~ $1)"),
+		">>":                    template("($1 >> $2)"),
 		"<<": {value: func(p *Printer, c *query.Call) string {
 			const shifted = "(CAST($1 AS UHUGEINT) << CAST(CASE WHEN $2 > 64 THEN 64 ELSE $2 END AS UHUGEINT))"
 			return fillShared("("+shifted+" & CAST(18446744073709551615 AS UHUGEINT))", p.operands(c.Args)...)

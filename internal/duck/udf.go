@@ -31,6 +31,7 @@ func goFunctions() map[string]goFunction {
 	return map[string]goFunction{
 		"mysql_convert":     conversions.convert,
 		"mysql_fault":       conversions.fault,
+		"exact_variance":    applyExactVariance,
 		"mysql_decimal":     applyDecimal,
 		"mysql_date_format": applyDateFormat,
 		"mysql_fold":        text(func(args []string) string { return query.Collation(args[1]).Weights().Fold(args[0]) }),

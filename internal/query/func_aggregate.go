@@ -30,6 +30,8 @@ func NewAggregate(name string, distinct bool, args ...Expr) (*Aggregate, error) 
 			a.Distinct, a.T = false, a.Args[0].Type()
 			return a, nil
 		}
+	case AggVarPop, AggVarSamp, AggStddevPop, AggStddevSamp:
+		return newSpread(name, distinct, args)
 	default:
 		return nil, sqlerr.Unsupported("the aggregate function %s", name)
 	}

@@ -1,6 +1,10 @@
 package star
 
-import "github.com/starfold/starfold/internal/query"
+import (
+	"slices"
+
+	"github.com/starfold/starfold/internal/query"
+)
 
 // Summary describes the stored rows of a materialized view. Its expressions are over its Star's sources.
 //
@@ -18,7 +22,8 @@ type Summary struct {
 	Tables []*query.Table
 }
 
-// State is one mergeable column of a Summary: COUNT, SUM, MIN or MAX of Arg. A nil Arg counts rows.
+// State is one mergeable column of a Summary: COUNT, SUM, MIN, MAX or the squared deviations of Arg.
+// A nil Arg counts rows.
 // A Summary has no COUNT of an Arg that is never NULL.
 type State struct {
 	Func string
@@ -35,10 +40,24 @@ type Need struct {
 
 // Merge is the aggregate function that combines partial rows of the state.
 func (s State) Merge() string {
-	if s.Func == query.AggCount {
+	switch s.Func {
+	case query.AggCount:
 		return query.AggSum
+	case query.AggDeviations:
+		return query.AggMergeDeviations
 	}
 	return s.Func
+}
+
+// MergeInputs returns the positions of the states that the merge of states[i] takes as its operands.
+func MergeInputs(states []State, i int) []int {
+	if states[i].Func != query.AggDeviations {
+		return []int{i}
+	}
+	of := func(name string) int {
+		return slices.IndexFunc(states, func(s State) bool { return s.Func == name && query.Equal(s.Arg, states[i].Arg) })
+	}
+	return []int{max(of(query.AggCount), 0), of(query.AggSum), i}
 }
 
 // Column refers to column index of Read's relation: Keys, then States, then Distinct.
@@ -73,7 +92,11 @@ func (s *Summary) readStates(live bool, sources *query.Sources) *query.Select {
 		column := scan.Column(len(s.Keys) + i)
 		block.Outputs[column.Index].Expr = column
 		if live {
-			block.Outputs[column.Index].Expr = merged(state, column)
+			var inputs []query.Expr
+			for _, at := range MergeInputs(s.States, i) {
+				inputs = append(inputs, scan.Column(len(s.Keys)+at))
+			}
+			block.Outputs[column.Index].Expr = merged(state, inputs...)
 		}
 	}
 	if live {
@@ -115,10 +138,11 @@ func keepLive(block *query.Select, keys int, scan *query.Scan) {
 }
 
 // merged combines the partial rows of a state, keeping its type.
-func merged(state State, column *query.Column) query.Expr {
-	t := column.T
+func merged(state State, inputs ...query.Expr) query.Expr {
+	stored := inputs[len(inputs)-1].Type()
+	t := stored
 	if state.Func == query.AggCount {
 		t = query.Decimal(t.Precision, 0)
 	}
-	return query.Cast(&query.Aggregate{Func: state.Merge(), Args: []query.Expr{column}, T: t}, column.T)
+	return query.Cast(&query.Aggregate{Func: state.Merge(), Args: inputs, T: t}, stored)
 }
