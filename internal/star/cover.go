@@ -64,27 +64,6 @@ func (s *Summary) cover(target *Star, sources *query.Sources) (*Cover, *Refusal)
 	return c, nil
 }
 
-// applyFilter checks that the view has kept every row that the target wants, and filters out the other groups.
-func (c *Cover) applyFilter() *Refusal {
-	kept := c.Summary.Star.Filter
-	for _, v := range kept {
-		if !slices.ContainsFunc(c.target.Filter, func(t query.Expr) bool { return c.same(t, v) }) {
-			return &Refusal{Reason: "it has a filter that the query lacks", Expr: v, Remedy: "drop that filter"}
-		}
-	}
-	for _, t := range c.target.Filter {
-		if c.find(kept, t) >= 0 {
-			continue
-		}
-		condition, refusal := c.Express(t)
-		if refusal != nil {
-			return refusal
-		}
-		c.filter = append(c.filter, condition)
-	}
-	return nil
-}
-
 // State returns the stored column for a state of the target, or nil.
 func (c *Cover) State(state State) *query.Column {
 	if state.Func == query.AggCount && state.Arg != nil && !c.target.Nullable(state.Arg) {

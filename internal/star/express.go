@@ -51,7 +51,7 @@ func (c *Cover) key(e query.Expr) query.Expr {
 			return query.Cast(c.Summary.Column(c.ID, i), e.Type())
 		}
 	}
-	return nil
+	return c.pinned(e)
 }
 
 // fits reports whether a twin of type from can be read as type to in every group, even one that a join will drop.
