@@ -139,6 +139,11 @@ func (s *search) narrowed(subject int, values valueSet) valueSet {
 
 const cutsCopiedInAStep = 16
 
+func (s *search) allows(subject int, values valueSet) bool {
+	s.steps -= 1 + min(len(values.cuts), len(s.possible[subject].cuts))
+	return s.possible[subject].overlaps(values)
+}
+
 // canHold errs toward true.
 func (s *search) canHold(claim *formula) bool {
 	switch {
@@ -149,7 +154,7 @@ func (s *search) canHold(claim *formula) bool {
 	case claim.kind == anyOf:
 		return slices.ContainsFunc(claim.parts, s.canHold)
 	}
-	return !s.narrowed(claim.subject, claim.values).isEmpty()
+	return s.allows(claim.subject, claim.values)
 }
 
 // mustHold errs toward false.
@@ -162,5 +167,5 @@ func (s *search) mustHold(claim *formula) bool {
 	case claim.kind == anyOf:
 		return slices.ContainsFunc(claim.parts, s.mustHold)
 	}
-	return s.narrowed(claim.subject, claim.values.complement()).isEmpty()
+	return !s.allows(claim.subject, claim.values.complement())
 }

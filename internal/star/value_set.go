@@ -2,8 +2,10 @@ package star
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 
+	"github.com/samber/lo"
 	"github.com/shopspring/decimal"
 )
 
@@ -77,34 +79,58 @@ func (s valueSet) holds(n int64) bool {
 	return in
 }
 
-// intersect searches the longer set for each range of the shorter, so a long list is never scanned for a short one.
-func (s valueSet) intersect(t valueSet) valueSet {
+// slice is the part of a set that lies in one range of another.
+type slice struct {
+	from, to *cut // nil for no bound
+	startsIn bool
+	cuts     []cut
+}
+
+// slices searches the longer of two sets for each range of the shorter, so a long list is never scanned for a short one.
+func (s valueSet) slices(t valueSet) iter.Seq[slice] {
 	if len(s.cuts) > len(t.cuts) {
 		s, t = t, s
 	}
-	both := valueSet{low: s.low && t.low, null: s.null && t.null}
-	if s.low && len(s.cuts) == 0 {
-		both.cuts = t.cuts
-		return both
-	}
-	start := 0
-	if s.low {
-		start = -1
-	}
-	for ; start < len(s.cuts); start += 2 {
-		from, to, in := 0, len(t.cuts), t.low
-		if start >= 0 {
-			if from, in = t.above(s.cuts[start]); in {
-				both.cuts = append(both.cuts, s.cuts[start])
+	return func(yield func(slice) bool) {
+		for start := lo.Ternary(s.low, -1, 0); start < len(s.cuts); start += 2 {
+			part, first, end := slice{startsIn: t.low}, 0, len(t.cuts)
+			if start >= 0 {
+				part.from = &s.cuts[start]
+				first, part.startsIn = t.above(*part.from)
+			}
+			if start+1 < len(s.cuts) {
+				part.to = &s.cuts[start+1]
+				end, _ = slices.BinarySearchFunc(t.cuts, *part.to, cut.compare)
+			}
+			if part.cuts = t.cuts[first:end]; !yield(part) {
+				return
 			}
 		}
-		bounded := start+1 < len(s.cuts)
-		if bounded {
-			to, _ = slices.BinarySearchFunc(t.cuts, s.cuts[start+1], cut.compare)
+	}
+}
+
+func (s valueSet) overlaps(t valueSet) bool {
+	for part := range s.slices(t) {
+		if part.startsIn || len(part.cuts) > 0 {
+			return true
 		}
-		both.cuts = append(both.cuts, t.cuts[from:to]...)
-		if bounded && in != ((to-from)%2 == 1) {
-			both.cuts = append(both.cuts, s.cuts[start+1])
+	}
+	return s.null && t.null
+}
+
+func (s valueSet) intersect(t valueSet) valueSet {
+	both := valueSet{low: s.low && t.low, null: s.null && t.null}
+	for part := range s.slices(t) {
+		if part.from == nil && part.to == nil {
+			both.cuts = part.cuts
+			break
+		}
+		if part.from != nil && part.startsIn {
+			both.cuts = append(both.cuts, *part.from)
+		}
+		both.cuts = append(both.cuts, part.cuts...)
+		if part.to != nil && part.startsIn != (len(part.cuts)%2 == 1) {
+			both.cuts = append(both.cuts, *part.to)
 		}
 	}
 	return both
