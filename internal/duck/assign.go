@@ -124,9 +124,9 @@ func (p *Printer) warning(e query.Expr) string {
 	case query.FuncDivide, "div", "mod":
 		byZero := p.comparand(c.Args[1]) + " = 0 AND " + p.Value(c.Args[0]) + " IS NOT NULL"
 		warnings = append(warnings, faultWhen(byZero, sqlerr.DivisionByZero))
-	case "date_add", "date_sub":
+	case "date_add", "date_sub", "str_to_date":
 		escaped := fill("$1 IS NULL AND $2 IS NOT NULL AND $3 IS NOT NULL", p.Value(c), p.Value(c.Args[0]), p.Value(c.Args[1]))
-		warnings = append(warnings, faultWhen(escaped, sqlerr.DatetimeOverflow))
+		warnings = append(warnings, faultWhen(escaped, query.NullWarning(c.Func)))
 	case query.FuncCast:
 		sql, from := p.source(c.Args[0], c.T)
 		if fault := (conversion{From: from, To: c.T}).fault(sql); fault != noFault {
@@ -185,6 +185,8 @@ func FaultError(code int, column query.TableColumn, value string, row int64) err
 		return sqlerr.New(fault, "Value is out of range in the expression %s", place)
 	case sqlerr.DatetimeOverflow:
 		return sqlerr.New(fault, "Datetime function: datetime field overflow")
+	case sqlerr.WrongValueForFunction:
+		return sqlerr.New(fault, "Incorrect datetime value for function str_to_date %s", place)
 	case sqlerr.BadNull:
 		return sqlerr.New(fault, "Column '%s' cannot be null", column.Name)
 	}

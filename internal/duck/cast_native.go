@@ -211,6 +211,12 @@ func (c conversion) toBytes() (converter, bool) {
 	}, false
 }
 
+// The patterns of dates and times that DuckDB reads as MySQL does.
+const (
+	usualDate  = `[1-9]\d{3}-\d\d?-\d\d?`
+	usualClock = `[ T]([01]\d|2[0-3]):[0-5]\d:[0-5]\d`
+)
+
 func (c conversion) toDated() (converter, bool) {
 	from, to := c.From, c.To
 	var local converter
@@ -221,11 +227,11 @@ func (c conversion) toDated() (converter, bool) {
 	case from.IsDated() && to.Scale == 0:
 		local = formatted("CASE WHEN year($1) < 9999 THEN " + castSQL("date_trunc('second', $1 + to_milliseconds(500))", StorageType(to)) + " END")
 	case from.Kind == query.KindString:
-		fraction := ""
+		fraction := `(\.0{1,6})?`
 		if to.Scale > 0 {
-			fraction = fmt.Sprintf(`(\.\d{1,%d})?`, to.Scale)
+			fraction = fmt.Sprintf(`(\.\d{1,%d}0{0,%d})?`, to.Scale, 6-to.Scale)
 		}
-		local, _ = c.castMatching(`[1-9]\d{3}-\d\d-\d\d( ([01]\d|2[0-3]):[0-5]\d:[0-5]\d` + fraction + ")?")
+		local, _ = c.castMatching(usualDate + "(" + usualClock + fraction + ")?")
 	default:
 		return nil, false
 	}

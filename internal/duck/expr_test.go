@@ -46,7 +46,11 @@ func TestEveryFunctionIsTranslated(t *testing.T) {
 		}
 		bound := false
 		for count := range 4 {
-			if e, err := query.NewCall(name, slices.Repeat([]query.Expr{operand}, count)...); err == nil {
+			operands := slices.Repeat([]query.Expr{operand}, count)
+			if name == "timestampadd" && count > 0 {
+				operands[0] = query.Text("DAY")
+			}
+			if e, err := query.NewCall(name, operands...); err == nil {
 				var p Printer
 				p.Value(e)
 				assert.NoError(t, p.Err(), name)

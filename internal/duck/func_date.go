@@ -30,6 +30,28 @@ func dateTranslations() map[string]translation {
 		"date_sub":        {value: printDateShift},
 		"date_format":     {value: printDateFormat},
 		"unix_timestamp":  {value: printUnixTimestamp},
+		"from_unixtime":   {value: printFromUnixTime},
+		"convert_tz":      {value: printConvertZone},
+		"str_to_date":     {value: printStrToDate},
+		"timestampdiff":   {value: printTimestampDiff},
+		"week":            {value: printWeek},
+		"yearweek":        {value: printWeek},
+		"dayname":         template("dayname($1)"),
+		"monthname":       template("monthname($1)"),
+		"last_day":        template("last_day($1)"),
+		"to_seconds":      template("(epoch_us($1) + 62167219200000000) // 1000000"),
+		"from_days":       mostlyNative("CASE WHEN $1 BETWEEN 366 AND 3652424 THEN DATE '0001-01-01' + (CAST($1 AS INTEGER) - 366) END"),
+		"makedate":        mostlyNative("CASE WHEN $1 BETWEEN 100 AND 9998 AND $2 BETWEEN 1 AND 366 THEN make_date(CAST($1 AS INTEGER), 1, 1) + (CAST($2 AS INTEGER) - 1) END"),
+		"sec_to_time":     mostlyNative("CASE WHEN $1 BETWEEN -3020399 AND 3020399 THEN CAST(CAST($1 AS DECIMAL(18,6)) * CAST(1000000 AS DECIMAL(19,0)) AS BIGINT) END"),
+		"time_to_sec":     {value: printTimeToSeconds},
+		"timediff":        {value: printTimeDiff},
+		"addtime":         {value: printAddTime},
+		"subtime":         {value: printAddTime},
+		"maketime":        {value: printInGo},
+		"time_format":     {value: printInGo},
+		"get_format":      {value: printInGo},
+		"period_add":      {value: printInGo},
+		"period_diff":     {value: printInGo},
 		query.FuncFromUTC: {value: printFromUTC},
 	}
 }
@@ -72,68 +94,49 @@ func printExtract(p *Printer, c *query.Call) string {
 	})
 }
 
-const microsPerDay = 86400_000000
-
-// intervalUnit returns DuckDB's measure for a simple unit, how many of those it is, and how many span every date.
-func intervalUnit(unit string) (measure string, size, most int64) {
-	const years = 10000
-	if size, ok := map[string]int64{"YEAR": 12, "QUARTER": 3, "MONTH": 1}[unit]; ok {
-		return "to_months", size, years * 12
+// printWeek prints WEEK and YEARWEEK.
+func printWeek(p *Printer, c *query.Call) string {
+	n, constant := query.ConstantInt(c.Args[1])
+	if !constant {
+		return printInGo(p, c)
 	}
-	sizes := map[string]int64{"WEEK": 7 * microsPerDay, "DAY": microsPerDay, "HOUR": 3600e6, "MINUTE": 60e6, "SECOND": 1e6, "MICROSECOND": 1}
-	return "to_microseconds", sizes[unit], years * 366 * microsPerDay
+	mode, daysIntoWeek := query.WeekMode(n), "dayofweek($1)"
+	if mode.StartsMonday() {
+		daysIntoWeek = "(isodow($1) - 1)"
+	}
+	toDeciding := fmt.Sprintf("%d - %s", mode.DecidingDay(), daysIntoWeek)
+	deciding := "CAST($1 AS DATE) + CAST(" + toDeciding + " AS INTEGER)"
+	format := "(dayofyear(" + deciding + ") + 6) // 7"
+	if c.Func == "yearweek" {
+		format = "100 * year(" + deciding + ") + " + format
+	} else if mode.HasWeekZero() {
+		format = "(dayofyear($1) + " + toDeciding + " + 6) // 7"
+	}
+	return fillShared(format, p.Value(c.Args[0]))
 }
 
-// printDateShift gives NULL for a result outside the type's range.
-func printDateShift(p *Printer, c *query.Call) string {
-	unit, _ := query.ConstantText(c.Args[2])
-	measure, size, most := intervalUnit(unit)
-	amount, operator := p.exact(c.Args[1]), " + "
-	if c.Func == "date_sub" {
+func printTimeToSeconds(p *Printer, c *query.Call) string {
+	if c.Args[0].Type().Kind == query.KindTime {
+		return p.Value(c.Args[0]) + " // 1000000"
+	}
+	return "epoch_us(CAST(CAST(" + p.Value(c.Args[0]) + " AS TIMESTAMP) AS TIME)) // 1000000"
+}
+
+func printTimeDiff(p *Printer, c *query.Call) string {
+	isDatetime := func(e query.Expr) bool { return e.Type().IsDated() && e.Type().Kind != query.KindDate }
+	if !isDatetime(c.Args[0]) || !isDatetime(c.Args[1]) {
+		return printInGo(p, c)
+	}
+	return p.nativeOrGo(c, "CASE WHEN abs(epoch_us($1) - epoch_us($2)) <= "+longestTime+" THEN epoch_us($1) - epoch_us($2) END")
+}
+
+func printAddTime(p *Printer, c *query.Call) string {
+	if !c.T.IsDated() || c.Args[1].Type().Kind != query.KindTime {
+		return printInGo(p, c)
+	}
+	operator := " + "
+	if c.Func == "subtime" {
 		operator = " - "
 	}
-	count := fillShared("CASE WHEN $1 BETWEEN - $2 AND $2 THEN $1 END", amount.sql, fmt.Sprint(most/size))
-	if amount.scale == 0 {
-		count = castSQL(count, "BIGINT")
-	}
-	count = castSQL(fmt.Sprintf("%s * %d", count, size), "BIGINT")
-	if c.T.Kind == query.KindTime {
-		return fillShared("CASE WHEN abs($1) <= 3020399000000 THEN $1 END", "("+p.Value(c.Args[0])+operator+count+")")
-	}
-	shifted := "(" + p.Value(c.Args[0]) + operator + measure + "(" + count + "))"
-	return fillShared("CASE WHEN year($1) BETWEEN 1 AND 9999 THEN "+castSQL("$1", StorageType(c.T))+" END", shifted)
-}
-
-func printDateFormat(p *Printer, c *query.Call) string {
-	if format, ok := query.ConstantText(c.Args[1]); ok {
-		if native, ok := strftimeFormat(format); ok {
-			return "strftime(" + p.Value(c.Args[0]) + ", " + String(native) + ")"
-		}
-	}
-	return fill("mysql_date_format(CAST(epoch_us($1) AS VARCHAR), $2)", p.operands(c.Args)...)
-}
-
-// printUnixTimestamp gives 0 for a time outside MySQL's range.
-func printUnixTimestamp(p *Printer, c *query.Call) string {
-	const lastSecond = 32536771199
-	zone, _ := query.ConstantText(c.Args[1])
-	micros := "epoch_us(" + p.Value(c.Args[0]) + ")"
-	if seconds, fixed := query.ZoneOffset(zone); fixed {
-		micros = fmt.Sprintf("(%s - (%d))", micros, int64(seconds)*1e6)
-	} else {
-		micros = castSQL("mysql_to_utc("+castSQL(micros, "VARCHAR")+", "+String(zone)+")", "BIGINT")
-	}
-	micros = fillShared("CASE WHEN $1 NOT BETWEEN 1000000 AND $2 THEN 0 ELSE $1 END", micros, fmt.Sprint(int64(lastSecond*1e6+999999)))
-	if c.T.Kind == query.KindInt {
-		return micros + " // 1000000"
-	}
-	return castSQL(castSQL(micros, "DECIMAL(18,0)")+" * 0.000001", StorageType(c.T))
-}
-
-func printFromUTC(p *Printer, c *query.Call) string {
-	zone, _ := query.ConstantText(c.Args[1])
-	if seconds, fixed := query.ZoneOffset(zone); fixed {
-		return fmt.Sprintf("(%s + to_seconds(%d))", p.Value(c.Args[0]), seconds)
-	}
-	return fill("timezone($2, timezone('UTC', $1))", p.Value(c.Args[0]), String(zone))
+	return shiftedDate(p.Value(c.Args[0]), operator+"to_microseconds("+p.Value(c.Args[1])+")", c.T)
 }

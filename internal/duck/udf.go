@@ -10,7 +10,6 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/duckdb/duckdb-go/v2"
 	"github.com/shopspring/decimal"
@@ -29,21 +28,18 @@ func goFunctions() map[string]goFunction {
 	}
 	conversions := &conversionCache{}
 	return map[string]goFunction{
-		"mysql_convert":     conversions.convert,
-		"mysql_fault":       conversions.fault,
-		"exact_variance":    applyExactVariance,
-		"mysql_decimal":     applyDecimal,
-		"mysql_date_format": applyDateFormat,
-		"mysql_fold":        text(func(args []string) string { return query.Collation(args[1]).Weights().Fold(args[0]) }),
+		"mysql_convert":    conversions.convert,
+		"mysql_fault":      conversions.fault,
+		"exact_variance":   applyExactVariance,
+		"mysql_decimal":    applyDecimal,
+		"mysql_evaluate":   evaluateFunction(),
+		"mysql_stray_year": strayYear,
+		"mysql_fold":       text(func(args []string) string { return query.Collation(args[1]).Weights().Fold(args[0]) }),
 		"mysql_like": text(func(args []string) string {
 			if query.Collation(args[3]).Like(args[0], args[1], args[2]) {
 				return "1"
 			}
 			return "0"
-		}),
-		"mysql_to_utc": text(func(args []string) string {
-			instant, _ := query.ToUTC(momentOfMicros(args[0]), args[1])
-			return fmt.Sprint(instant.UnixMicro())
 		}),
 		"mysql_widen": text(func(args []string) string {
 			bytes, _ := hex.DecodeString(args[0])
@@ -112,13 +108,23 @@ func outOfRange(what string) error {
 	return fmt.Errorf("%s%d:%s value is out of range", raisePrefix, sqlerr.ValueOutOfRange, what)
 }
 
-// conversionCache spares each row the decoding of its conversion's description.
-type conversionCache struct {
-	mu     sync.RWMutex
-	parsed map[string]conversion
+// raisedFromGo puts an error in the form in which its code survives the way through DuckDB.
+func raisedFromGo(err error) error {
+	if coded, ok := errors.AsType[*sqlerr.Error](err); ok {
+		return fmt.Errorf("%s%d:%s", raisePrefix, coded.Code, coded.Message)
+	}
+	return err
 }
 
-func (cache *conversionCache) get(description string) (conversion, error) {
+// descriptionCache spares each row the decoding of the JSON that describes its call.
+type descriptionCache[T any] struct {
+	mu     sync.RWMutex
+	parsed map[string]T
+}
+
+type conversionCache struct{ descriptionCache[conversion] }
+
+func (cache *descriptionCache[T]) get(description string) (T, error) {
 	const mostKept = 1024
 	cache.mu.RLock()
 	c, ok := cache.parsed[description]
@@ -132,7 +138,7 @@ func (cache *conversionCache) get(description string) (conversion, error) {
 	cache.mu.Lock()
 	defer cache.mu.Unlock()
 	if cache.parsed == nil || len(cache.parsed) >= mostKept {
-		cache.parsed = map[string]conversion{}
+		cache.parsed = map[string]T{}
 	}
 	cache.parsed[description] = c
 	return c, nil
@@ -203,13 +209,4 @@ func applyDecimal(args []string) (query.Value, error) {
 		a = a.RoundDown(places)
 	}
 	return fitDecimal(a.Truncate(int32(scale)).StringFixed(int32(scale)))
-}
-
-func momentOfMicros(text string) time.Time {
-	micros, _ := strconv.ParseInt(text, 10, 64)
-	return time.UnixMicro(micros).UTC()
-}
-
-func applyDateFormat(args []string) (query.Value, error) {
-	return query.Value{Text: formatDate(momentOfMicros(args[0]), args[1]), Null: args[1] == ""}, nil
 }

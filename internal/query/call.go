@@ -38,7 +38,7 @@ var (
 // The tables are filled here, once, because rules call NewCall.
 func init() {
 	for _, family := range []map[string]typeRule{
-		logicRules(), comparisonRules(), arithmeticRules(), mathRules(), stringRules(), dateRules(),
+		logicRules(), comparisonRules(), arithmeticRules(), mathRules(), stringRules(), dateRules(), timeRules(),
 	} {
 		for name, rule := range family {
 			typeRules[name] = rule
@@ -59,6 +59,7 @@ func Functions() map[string][]string {
 }
 
 // NewCall types a scalar function or an operator by MySQL's rules, and makes its implicit conversions explicit.
+// A call on literals that Go can work out gives a literal.
 func NewCall(name string, args ...Expr) (Expr, error) {
 	if canonical, ok := functionSynonyms[name]; ok {
 		name = canonical
@@ -70,7 +71,11 @@ func NewCall(name string, args ...Expr) (Expr, error) {
 	if len(args) < rule.least || len(args) > rule.most {
 		return nil, wrongOperandCount(name)
 	}
-	return rule.bind(name, slices.Clone(args))
+	e, err := rule.bind(name, slices.Clone(args))
+	if err != nil {
+		return nil, err
+	}
+	return fold(e), nil
 }
 
 func wrongOperandCount(name string) error {

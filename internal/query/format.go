@@ -159,7 +159,9 @@ func formatArguments(c *Call) string {
 		return fmt.Sprintf("(%s FROM %s)", keywordOperand(c.Args[0]), Format(c.Args[1]))
 	case "trim":
 		return fmt.Sprintf("(%s %s FROM %s)", keywordOperand(c.Args[2]), Format(c.Args[1]), Format(c.Args[0]))
-	case "unix_timestamp":
+	case "timestampdiff", "get_format":
+		return fmt.Sprintf("(%s, %s)", keywordOperand(c.Args[0]), formatOperands(c.Args[1:]))
+	case "unix_timestamp", "from_unixtime":
 		return "(" + Format(c.Args[0]) + ")"
 	}
 	return "(" + formatOperands(c.Args) + ")"

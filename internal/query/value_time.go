@@ -175,18 +175,29 @@ func readFraction(text string) (fraction time.Duration, scale int, rest string) 
 
 // readDuration reads a value as a TIME, which may be out of range.
 func readDuration(text string, t Type) (time.Duration, reading) {
+	if m, read := readFullMoment(text, t); read != readNothing {
+		return sinceMidnight(m.at), read
+	}
+	return readClock(clockText(text, t))
+}
+
+func clockText(text string, t Type) string {
 	if t.IsNumeric() {
 		d, _ := readDecimal(text, t)
-		text = d.String()
+		return d.String()
 	}
-	text = strings.Trim(text, blankChars)
+	return strings.Trim(text, blankChars)
+}
+
+// readFullMoment reads a value that has a date even where a TIME is wanted.
+func readFullMoment(text string, t Type) (moment, reading) {
+	text = clockText(text, t)
 	if t.IsDated() || len(text) >= 12 && (!t.IsNumeric() || countDigits(text) >= 11) {
-		m, read := parseMoment(text)
-		if read != readNothing && (t.IsDated() || m.hasTime && (strings.ContainsAny(text, " T") || countDigits(text) >= 12)) {
-			return m.at.Sub(m.at.Truncate(24 * time.Hour)), read
+		if m, read := parseMoment(text); t.IsDated() || m.hasTime && (strings.ContainsAny(text, " T") || countDigits(text) >= 12) {
+			return m, read
 		}
 	}
-	return readClock(text)
+	return moment{}, readNothing
 }
 
 // readClock reads "[-][D ]H:M[:S][.F]" or "[-]HMMSS[.F]".

@@ -95,6 +95,7 @@ const (
 	WrongValueForColumn       Code = 1366
 	IllegalValueForType       Code = 1367
 	DataTooLong               Code = 1406
+	WrongValueForFunction     Code = 1411
 	TableChanged              Code = 1412
 	ScaleTooBig               Code = 1425
 	PrecisionTooBig           Code = 1426
