@@ -99,6 +99,10 @@ func (c tablesOnly) Lookup(name query.Name) (query.Object, error) {
 
 func checkBlock(block *query.Select) error {
 	switch {
+	case block.HasWindow():
+		return refuse("a window function; apply it in the queries instead")
+	case block.Rollup:
+		return refuse("WITH ROLLUP; apply it in the queries instead")
 	case block.Distinct:
 		return refuse("SELECT DISTINCT; use GROUP BY")
 	case !block.Grouped:

@@ -14,6 +14,10 @@ import (
 )
 
 func (s *speller) groupByBytes(block *query.Select) *query.Select {
+	// A ROLLUP's rows come in the order of its keys, which must keep their collation for that.
+	if block.Rollup {
+		return block
+	}
 	var plain []query.Expr
 	for _, key := range block.GroupBy {
 		if s.isApart(key, block.From) {

@@ -11,7 +11,7 @@ import (
 
 // groupDistinct returns block itself where the rule does not apply.
 func groupDistinct(block *query.Select) *query.Select {
-	if !block.Distinct || block.Grouped || block.Having != nil {
+	if !block.Distinct || block.Grouped || block.Having != nil || block.HasWindow() {
 		return block
 	}
 	grouped := *block

@@ -74,6 +74,8 @@ func (p *Printer) plain(e query.Expr) string {
 		return p.constant(e)
 	case *query.Aggregate:
 		return p.aggregateValue(e)
+	case *query.Window:
+		return p.window(e)
 	case *query.Subquery:
 		if e.Kind == query.SubqueryScalar {
 			return "(" + p.subquery(e) + ")"

@@ -28,6 +28,9 @@ func (p *Printer) output(index int, e query.Expr) string {
 }
 
 func (p *Printer) selectBlock(s *query.Select, output outputPrinter) string {
+	if s.HasWindow() && !readsOwnTable(s) {
+		s = p.layerWindows(s)
+	}
 	if !s.Grouped && s.Distinct && hasCollatedField(s) {
 		s = distinctAsGroups(s)
 	}
@@ -74,7 +77,7 @@ func (p *Printer) selectEnds(s *query.Select, output outputPrinter) (head, tail 
 		}
 	}
 	head = "SELECT "
-	if len(distinctKeys) > 0 && hasCollatedField(s) {
+	if len(distinctKeys) > 0 && (hasCollatedField(s) || s.Rollup) {
 		head += "DISTINCT ON (" + strings.Join(distinctKeys, ", ") + ") "
 	} else if s.Distinct {
 		head += "DISTINCT "
@@ -90,7 +93,7 @@ func isFixed(e query.Expr) bool {
 	fixed := true
 	query.Walk(e, func(e query.Expr) bool {
 		switch e.(type) {
-		case *query.Column, *query.Aggregate, *query.Subquery:
+		case *query.Column, *query.Aggregate, *query.Subquery, *query.Window, *query.RollupKey:
 			fixed = false
 		}
 		return fixed
@@ -119,16 +122,19 @@ func (p *Printer) OrderBy(keys []query.Order) string {
 		if isFixed(key.Expr) {
 			continue
 		}
-		direction := " NULLS FIRST"
-		if key.Descending {
-			direction = " DESC NULLS LAST"
-		}
-		printed = append(printed, SortKey(p.Value(key.Expr), key.Expr.Type())+direction)
+		printed = append(printed, SortKey(p.Value(key.Expr), key.Expr.Type())+sortDirection(key))
 	}
 	if printed == nil {
 		return "(SELECT NULL)"
 	}
 	return strings.Join(printed, ", ")
+}
+
+func sortDirection(key query.Order) string {
+	if key.Descending {
+		return " DESC NULLS LAST"
+	}
+	return " NULLS FIRST"
 }
 
 // Relation prints an item of FROM.

@@ -38,6 +38,8 @@ func (p *Printer) groupedSelect(s *query.Select, output outputPrinter) string {
 	// Constant keys make one group, as no keys do, but none out of no rows.
 	onlyIfRows := len(s.GroupBy) > 0 && len(g.keys) == 0
 	switch {
+	case s.Rollup:
+		return g.rollup(s.GroupBy, rows)
 	case g.correlated:
 		return g.beforeSubqueries(rows, onlyIfRows)
 	case slices.ContainsFunc(g.keys, isCollatedExpr) && !slices.ContainsFunc(g.aggregates, cannotMerge):
@@ -111,6 +113,10 @@ func (g *grouping) printLeaves(leaf func(query.Expr) string) {
 			isLeaf = slices.Contains(g.aggregates, e)
 		case *query.Column:
 			isLeaf = g.owns(e)
+		case *query.RollupKey:
+			isLeaf = true
+		case *query.Call:
+			isLeaf = isLeaf || e.Func == query.FuncGrouping
 		}
 		switch {
 		case isLeaf:

@@ -117,7 +117,7 @@ func (b *binder) expr(node ast.ExprNode, s *scope) Expr {
 	case *ast.DefaultExpr:
 		return b.columnDefault(node, s)
 	case *ast.WindowFuncExpr:
-		unsupported("window functions (%s ... OVER)", strings.ToUpper(node.Name))
+		return b.windowFunction(node, s)
 	case *ast.MatchAgainst:
 		unsupported("MATCH ... AGAINST")
 	}
@@ -229,12 +229,12 @@ func (b *binder) function(node *ast.FuncCallExpr, s *scope) Expr {
 	case AggAnyValue:
 		checkArgumentCount(node, 1, 1)
 		value := b.expr(node.Args[0], s)
-		if !s.allowsAggregates() || holdsAggregate(value) {
+		if !s.allowsAggregates() || holdsAggregate(value) || HasWindow(value) || holdsGrouping(value) {
 			return value
 		}
 		return must(NewAggregate(AggAnyValue, false, withoutAnyValue(value)))
 	case FuncGrouping:
-		unsupported("GROUPING()")
+		return b.grouping(node, s)
 	case "if":
 		checkArgumentCount(node, 3, 3)
 		name = FuncCase

@@ -19,9 +19,12 @@ func checkGrouping(s *Select, from fromNames) {
 func checkGroupedColumns(s *Select, from fromNames) {
 	known := &determined{local: from.owns}
 	for _, key := range s.GroupBy {
-		known.exprs = append(known.exprs, key, withoutWidening(key))
+		if known.exprs = append(known.exprs, key); !s.Rollup {
+			known.exprs = append(known.exprs, withoutWidening(key))
+		}
 	}
-	closed := false
+	// Nothing follows from a key in the rows that total over it.
+	closed := s.Rollup
 	check := func(e Expr, place string, i int) {
 		if !closed && known.firstLoose(e) != nil {
 			known.close(s)
@@ -58,6 +61,9 @@ func checkDistinctOrder(s *Select, from fromNames) {
 		listed.exprs = append(listed.exprs, out.Expr)
 	}
 	for i, key := range s.OrderBy {
+		if HasWindow(key.Expr) {
+			continue
+		}
 		if loose := listed.firstLoose(key.Expr); loose != nil {
 			raiseCode(sqlerr.OrderNotInDistinct, "Expression #%d of ORDER BY clause is not in SELECT list, references column "+
 				"'%s' which is not in SELECT list; this is incompatible with DISTINCT", i+1, from.fullName(loose))
@@ -102,6 +108,8 @@ func (d *determined) firstLoose(e Expr) *Column {
 		switch e := e.(type) {
 		case *Aggregate:
 			return false
+		case *Call:
+			return e.Func != FuncGrouping
 		case *Column:
 			if d.local(e) {
 				loose = e
@@ -124,7 +132,9 @@ func (d *determined) close(s *Select) {
 	facts.addBlock(s, nil)
 	ownColumn := d.local
 	d.local = func(c *Column) bool { return facts.inner[c.Source] || ownColumn(c) }
-	varies := func(e Expr) bool { return d.firstLoose(e) != nil || holdsAggregate(e) || !IsDeterministic(e) }
+	varies := func(e Expr) bool {
+		return d.firstLoose(e) != nil || holdsAggregate(e) || HasWindow(e) || !IsDeterministic(e)
+	}
 	for pending := facts.rules; ; {
 		i := slices.IndexFunc(pending, func(r dependency) bool { return !slices.ContainsFunc(r.from, varies) })
 		if i < 0 {
@@ -254,14 +264,14 @@ func (f *dependencies) addKeys(scan *Scan) {
 func (f *dependencies) addDerived(d *Derived, side *optional) {
 	f.inner[d.ID] = true
 	s, ok := d.Query.(*Select)
-	if !ok {
+	if !ok || s.Rollup {
 		return
 	}
 	all := make([]Expr, len(s.Outputs))
 	for i, out := range s.Outputs {
 		all[i] = d.Column(i)
 		f.add(side, []Expr{out.Expr}, all[i])
-		if !holdsAggregate(out.Expr) {
+		if !holdsAggregate(out.Expr) && !HasWindow(out.Expr) {
 			f.add(nil, []Expr{all[i]}, out.Expr)
 		}
 	}

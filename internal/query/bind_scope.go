@@ -21,6 +21,9 @@ const (
 	groupClause  clause = "group statement"
 	havingClause clause = "having clause"
 	orderClause  clause = "order clause"
+
+	windowPartitionClause clause = "window partition by"
+	windowOrderClause     clause = "window order by"
 )
 
 // namedColumn is a column that a name can reach.
@@ -102,8 +105,9 @@ type selectItem struct {
 
 // block is what the clauses of one SELECT share while they are bound.
 type block struct {
-	items, groups []selectItem
-	aggregates    bool
+	items, groups      []selectItem
+	aggregates, rollup bool
+	windows            []ast.WindowSpec
 }
 
 // scope is the place in a statement at which an expression stands.
@@ -115,6 +119,8 @@ type scope struct {
 	block  *block // nil outside a SELECT
 	// inAggregate is set in the arguments of an aggregate function.
 	inAggregate bool
+	// window names the window in whose function's arguments or definition the place is.
+	window string
 	// proposed is the row that VALUES() reads, and fallback resolves the names that no table has.
 	proposed *source
 	fallback func(*ast.ColumnName) Expr
@@ -127,7 +133,7 @@ func (s *scope) in(c clause) *scope {
 }
 
 func (s *scope) allowsAggregates() bool {
-	return s.block != nil && !s.inAggregate && (s.clause == fieldList || s.clause == havingClause || s.clause == orderClause)
+	return s.block != nil && !s.inAggregate && (s.clause == fieldList || s.clause == havingClause || s.clause == orderClause || s.window != "")
 }
 
 // column resolves a name, in this query or else in the nearest one around it.
@@ -137,7 +143,11 @@ func (s *scope) column(name *ast.ColumnName) Expr {
 		if e == nil {
 			continue
 		}
-		if holdsAggregate(e) {
+		if HasWindow(e) && (level != s || s.clause != orderClause || s.inAggregate || s.window != "") {
+			raiseCode(sqlerr.MisplacedWindowAlias, "You cannot use the alias '%s' of an expression containing a window function "+
+				"in this context.'", name.Name.O)
+		}
+		if holdsAggregate(e) || holdsGrouping(e) {
 			switch {
 			case level != s:
 				unsupported("a sub-select that reads the enclosing query's aggregate '%s'", name.Name.O)
@@ -168,7 +178,8 @@ func (s *scope) resolve(name *ast.ColumnName, fromSubquery bool) Expr {
 	if s.fallback != nil {
 		return s.fallback(name)
 	}
-	afterWhere := s.clause == groupClause || s.clause == havingClause || s.clause == orderClause
+	afterWhere := s.clause == groupClause || s.clause == havingClause || s.clause == orderClause ||
+		s.clause == windowPartitionClause || s.clause == windowOrderClause
 	if s.block != nil && (afterWhere || s.clause == fieldList && fromSubquery) {
 		return findItem(s.block.items, name, s.clause)
 	}

@@ -38,10 +38,6 @@ func checkSelectForm(node *ast.SelectStmt) {
 		unsupported("VALUES as a query")
 	case node.SelectIntoOpt != nil:
 		unsupported("SELECT ... INTO")
-	case len(node.WindowSpecs) > 0:
-		unsupported("window functions (WINDOW)")
-	case node.GroupBy != nil && node.GroupBy.Rollup:
-		unsupported("WITH ROLLUP")
 	case node.SelectStmtOpts != nil && node.CalcFoundRows:
 		unsupported("SQL_CALC_FOUND_ROWS")
 	case node.LockInfo != nil && node.LockInfo.LockType != ast.SelectLockNone:
@@ -57,8 +53,9 @@ func (b *binder) selectBlock(node *ast.SelectStmt, outer *scope) (*Select, fromN
 	if node.From != nil {
 		from = b.from(node.From.TableRefs, outer)
 	}
-	s := &scope{outer: outer, names: from.fromNames, clause: fieldList, block: &block{}}
-	sel := &Select{From: from.relation, Distinct: node.Distinct, Limit: limitOf(node.Limit)}
+	rollup := node.GroupBy != nil && node.GroupBy.Rollup
+	s := &scope{outer: outer, names: from.fromNames, clause: fieldList, block: &block{rollup: rollup, windows: node.WindowSpecs}}
+	sel := &Select{From: from.relation, Rollup: rollup, Distinct: node.Distinct, Limit: limitOf(node.Limit)}
 	for _, field := range node.Fields.Fields {
 		b.selectField(field, s)
 	}
@@ -72,6 +69,7 @@ func (b *binder) selectBlock(node *ast.SelectStmt, outer *scope) (*Select, fromN
 	if node.Having != nil {
 		sel.Having = b.condition(node.Having.Expr, s.in(havingClause))
 	}
+	b.checkNamedWindows(s)
 	sel.Grouped = node.GroupBy != nil || s.block.aggregates
 	sel.OrderBy = b.orderBy(node.OrderBy, s)
 	if !sel.Grouped {
@@ -82,6 +80,9 @@ func (b *binder) selectBlock(node *ast.SelectStmt, outer *scope) (*Select, fromN
 		unsupported("HAVING on a random value")
 	}
 	checkGrouping(sel, from.fromNames)
+	if rollup {
+		sel = withRollupKeys(sel)
+	}
 	return sel, from.fromNames
 }
 
@@ -200,7 +201,7 @@ func (b *binder) groupBy(node *ast.GroupByClause, s *scope) []Expr {
 			key.Output = Output{Label: key.column.name, Expr: key.column.expr}
 		case listed < 0:
 			key.Expr = b.expr(by.Expr, s)
-		case holdsAggregate(key.Expr):
+		case holdsAggregate(key.Expr) || HasWindow(key.Expr) || holdsGrouping(key.Expr):
 			raiseCode(sqlerr.CannotGroupOn, "Can't group on '%s'", s.block.items[listed].Label)
 		default:
 			key = s.block.items[listed]
@@ -208,7 +209,7 @@ func (b *binder) groupBy(node *ast.GroupByClause, s *scope) []Expr {
 		if key.column != nil {
 			s.block.groups = append(s.block.groups, key)
 		}
-		if e := withoutAnyValue(key.Expr); IndexOf(keys, e) < 0 {
+		if e := withoutAnyValue(key.Expr); node.Rollup || IndexOf(keys, e) < 0 {
 			keys = append(keys, e)
 		}
 	}

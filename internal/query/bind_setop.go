@@ -92,7 +92,7 @@ func (b *binder) ordered(q Query, order *ast.OrderByClause, limit *ast.Limit, ou
 	}
 	s.names = result.names()
 	sel.OrderBy, sel.Limit = b.orderBy(order, s), limitOf(limit)
-	if s.block.aggregates {
+	if s.block.aggregates || sel.HasWindow() {
 		raiseCode(sqlerr.AggregateInSetOrder, "ORDER BY contains aggregate function and applies to a UNION, EXCEPT or INTERSECT")
 	}
 	return sel.Map(withoutAnyValue)
