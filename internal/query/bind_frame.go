@@ -99,9 +99,11 @@ func frameInterval(count *Literal, unit string, s *scope) (decimal.Decimal, stri
 	fields := UnitFields(unit)
 	finest := fields[len(fields)-1]
 	if len(fields) > 1 {
-		if count = must(compoundInterval(count, fields)).(*Literal); count.Null {
+		n, ok := compoundCount(count.Text, fields)
+		if !ok {
 			raiseBadFrame(s)
 		}
+		count = Int(n)
 	}
 	amount, _ := readDecimal(count.Text, count.T)
 	if finest != "SECOND" {
