@@ -79,7 +79,7 @@ func (d *deriver) neverRepeats(e query.Expr) bool {
 		return e.Null
 	case *query.Column:
 		root := d.target.Root
-		return e.Source == root.ID && slices.ContainsFunc(root.Table.Keys, func(key query.Key) bool {
+		return !d.carries() && e.Source == root.ID && slices.ContainsFunc(root.Table.Keys, func(key query.Key) bool {
 			return key.Unique && slices.Equal(key.Columns, []int{e.Index})
 		})
 	case *query.Call:

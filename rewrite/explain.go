@@ -1,6 +1,7 @@
 package rewrite
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -36,9 +37,9 @@ func (r *Route) undecided() *plan.Node {
 	if len(r.reads.views) > 0 {
 		return &plan.Node{Step: "Aggregate", Name: list(r.reads.views), Detail: "read by name"}
 	}
-	node := &plan.Node{Step: "Detail", Name: list(r.reads.detail)}
+	node := &plan.Node{Step: "Detail", Name: tableList(r.reads.tables)}
 	switch {
-	case len(r.reads.detail) == 0:
+	case len(r.reads.tables) == 0:
 		node.Detail = "the query reads no table"
 	case r.mode == Off:
 		node.Detail = "starfold_rewrite is off"
@@ -49,7 +50,7 @@ func (r *Route) undecided() *plan.Node {
 }
 
 func (d *decision) plan() *plan.Node {
-	node := &plan.Node{Step: "Detail", Name: list(d.tables), Detail: d.obstacle()}
+	node := &plan.Node{Step: "Detail", Name: tableList(d.tables), Detail: d.obstacle()}
 	if d.chosen != nil {
 		node = &plan.Node{Step: "Aggregate", Name: d.chosen.view.Name.Name, Detail: d.chosen.describe()}
 	}
@@ -88,14 +89,29 @@ func (m *match) describe() string {
 		}
 		text += ", joined back to " + list(names)
 	}
+	if m.carries() {
+		text += ", joined to " + list(namesOf(m.carried.After(m.target.Root))[1:])
+	}
 	return text
+}
+
+func namesOf(from query.Relation) []string {
+	return lo.FilterMap(itemsOf(from), func(item query.Relation, _ int) (string, bool) {
+		switch item := item.(type) {
+		case *query.Scan:
+			return item.Table.Name.Name, true
+		case *query.Derived:
+			return cmp.Or(item.Alias, "a sub-select"), true
+		}
+		return "", false
+	})
 }
 
 // checkForced returns the error of starfold_rewrite = 'force', unless aggregates answer.
 func (r *Route) checkForced() error {
 	var reasons []string
 	for _, d := range r.decisions {
-		if d.chosen != nil {
+		if d.chosen != nil || d.minor {
 			continue
 		}
 		if obstacle := d.obstacle(); obstacle != "" {
@@ -105,7 +121,7 @@ func (r *Route) checkForced() error {
 			reasons = append(reasons, v.view.Name+": "+v.refusal.String())
 		}
 	}
-	if len(reasons) == 0 && len(r.reads.views) == 0 && len(r.reads.detail) > 0 {
+	if len(reasons) == 0 && len(r.reads.views) == 0 && len(r.reads.tables) > 0 {
 		reasons = append(reasons, "the query does not aggregate")
 	}
 	if len(reasons) == 0 {
@@ -115,3 +131,7 @@ func (r *Route) checkForced() error {
 }
 
 func list(names []string) string { return strings.Join(lo.Uniq(names), ", ") }
+
+func tableList(tables []*query.Table) string {
+	return list(lo.Map(tables, func(table *query.Table, _ int) string { return table.Name.Name }))
+}

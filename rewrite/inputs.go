@@ -8,8 +8,8 @@ import (
 
 // inputs names what a FROM clause reads.
 type inputs struct {
-	// detail names the tables whose rows arrive unaggregated, and sources the items of FROM that bring them.
-	detail  []string
+	// tables holds the tables whose rows arrive unaggregated, and sources the items of FROM that bring them.
+	tables  []*query.Table
 	sources []query.SourceID
 	// views names the materialized views that are read.
 	views []string
@@ -22,8 +22,8 @@ func inputsOf(from query.Relation) inputs {
 	in.addScans(from)
 	for _, item := range itemsOf(from) {
 		if derived, ok := item.(*query.Derived); ok {
-			before := len(in.detail)
-			if in.addQuery(derived.Query); len(in.detail) > before {
+			before := len(in.tables)
+			if in.addQuery(derived.Query); len(in.tables) > before {
 				in.sources = append(in.sources, derived.ID)
 			}
 		}
@@ -39,7 +39,7 @@ func (in *inputs) addScans(from query.Relation) {
 		case scan.Table.Aggregate:
 			in.views, in.aggregated = append(in.views, scan.Table.Name.Name), true
 		default:
-			in.detail, in.sources = append(in.detail, scan.Table.Name.Name), append(in.sources, scan.ID)
+			in.tables, in.sources = append(in.tables, scan.Table), append(in.sources, scan.ID)
 		}
 	}
 }
@@ -56,15 +56,15 @@ func (in *inputs) addQuery(q query.Query) {
 			return
 		}
 		inner := inputsOf(q.From)
-		in.detail, in.aggregated = append(in.detail, inner.detail...), in.aggregated || inner.aggregated
+		in.tables, in.aggregated = append(in.tables, inner.tables...), in.aggregated || inner.aggregated
 	}
 }
 
 // isAggregatedBy reports whether a grouped block over these inputs aggregates detail, and does not merely look up
 // dimensions for rows that are aggregated already.
 func (in *inputs) isAggregatedBy(block *query.Select) bool {
-	if len(in.detail) == 0 || !in.aggregated {
-		return len(in.detail) > 0
+	if len(in.tables) == 0 || !in.aggregated {
+		return len(in.tables) > 0
 	}
 	isDetail := func(column *query.Column) bool { return slices.Contains(in.sources, column.Source) }
 	return hasNode(block, func(e query.Expr) bool {

@@ -23,6 +23,8 @@ type match struct {
 	view   *star.View
 	cover  *star.Cover
 	target *star.Star
+	// carried holds the tables that are joined to the target and are no dimensions of it.
+	carried *star.Chain
 	// original is the block as written, and block its translation, still without FROM and WHERE.
 	original, block *query.Select
 	// live says that the block reads keys in a way that a dead group's would spoil.
@@ -33,17 +35,7 @@ type match struct {
 	err     error
 }
 
-// starOf reads a block as a star. Sub-selects cannot join tables, but they can filter groups.
-func starOf(block *query.Select) (*star.Star, *star.Refusal) {
-	nested, plain := lo.FilterReject(query.Conjuncts(block.Where), func(e query.Expr, _ int) bool { return query.HasSubquery(e) })
-	target, refusal := star.Of(&query.Select{From: block.From, Where: query.And(plain...)})
-	if refusal == nil {
-		target.Filter = append(target.Filter, nested...)
-	}
-	return target, refusal
-}
-
-func matchView(block *query.Select, target *star.Star, view *star.View, sources *query.Sources) (*match, *star.Refusal, error) {
+func matchView(block *query.Select, target *star.Star, rest *star.Chain, view *star.View, sources *query.Sources) (*match, *star.Refusal, error) {
 	if !view.Definition.Valid {
 		return nil, &star.Refusal{Reason: "it is invalid", Remedy: "REFRESH MATERIALIZED VIEW " + view.Name.Name}, nil
 	}
@@ -51,12 +43,18 @@ func matchView(block *query.Select, target *star.Star, view *star.View, sources 
 	if refusal != nil {
 		return nil, refusal, nil
 	}
-	m := &match{view: view, cover: cover, target: target, original: block}
+	carried, refusal := cover.Carry(rest)
+	if refusal != nil {
+		return nil, refusal, nil
+	}
+	m := &match{view: view, cover: cover, target: target, carried: carried, original: block}
 	if m.translate(); m.refusal != nil || m.err != nil {
 		return nil, m.refusal, m.err
 	}
 	return m, nil, nil
 }
+
+func (m *match) carries() bool { return len(m.carried.Inner)+len(m.carried.Optional) > 0 }
 
 func (m *match) translate() {
 	keys := lo.Map(m.original.GroupBy, func(key query.Expr, _ int) query.Expr { return m.express(key) })
@@ -86,15 +84,28 @@ func (m *match) overGroups(e query.Expr, keys []query.Expr) query.Expr {
 			return m.measure(e)
 		case *query.Column:
 			// It has one value among the block's live groups, but a dead one may hold the value that it had before.
-			m.live = m.live || m.target.Owns(e)
+			m.live = m.live || star.ColumnOf(m.original.From)(e)
 			return m.express(e)
 		case *query.Subquery:
-			if m.target.IsReadBy(e) {
-				m.refuse(&star.Refusal{Reason: "a sub-select reads the rows that are aggregated", Expr: e})
-			}
+			return m.subquery(e, keys)
 		}
 		return nil
 	})
+}
+
+// subquery translates a sub-select that is worked out after grouping. The aggregate functions in it are its own.
+func (m *match) subquery(sub *query.Subquery, keys []query.Expr) query.Expr {
+	own := star.ColumnOf(m.original.From)
+	if !slices.ContainsFunc(query.OuterColumns(sub.Query), own) {
+		return nil
+	}
+	inner := query.Substitute(query.WithChildren(sub, nil), func(e query.Expr) query.Expr {
+		if column, ok := e.(*query.Column); ok && own(column) || query.IndexOf(m.original.GroupBy, e) >= 0 {
+			return m.overGroups(e, keys)
+		}
+		return nil
+	})
+	return query.WithChildren(inner, lo.Map(sub.Left, func(e query.Expr, _ int) query.Expr { return m.overGroups(e, keys) }))
 }
 
 // express translates an expression of the view's keys. After a refusal its result is not to be used.
@@ -117,10 +128,15 @@ func (m *match) refuse(refusal *star.Refusal) {
 // of a dead group: so either the block groups by bytes, or dead groups are dropped first.
 func (m *match) finish(s *speller) *query.Select {
 	block := *m.block
-	block.From, block.Where = m.cover.Relation(m.live)
+	block.From, block.Where = m.relation(m.live)
 	mixesSpellings := func(key query.Expr) bool { return key.Type().IsCollated() && !s.isApart(key, block.From) }
 	if !m.live && slices.ContainsFunc(block.GroupBy, mixesSpellings) {
-		block.From, block.Where = m.cover.Relation(true)
+		block.From, block.Where = m.relation(true)
 	}
 	return s.groupByBytes(&block)
+}
+
+func (m *match) relation(live bool) (query.Relation, query.Expr) {
+	from, where := m.cover.Relation(live)
+	return m.carried.After(from), where
 }

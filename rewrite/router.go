@@ -4,6 +4,7 @@ package rewrite
 
 import (
 	"context"
+	"slices"
 
 	"github.com/starfold/starfold/internal/query"
 	"github.com/starfold/starfold/internal/star"
@@ -37,7 +38,9 @@ type Route struct {
 
 // decision is the route of one block that aggregates detail.
 type decision struct {
-	tables []string
+	tables []*query.Table
+	// minor says that the block reads only small tables, beside facts that views answer for.
+	minor bool
 	// refusal says why no view could be tried.
 	refusal  *star.Refusal
 	verdicts []verdict
@@ -67,7 +70,12 @@ func (r *Router) Route(ctx context.Context, txn *warehouse.Txn, q query.Query, v
 		Route: &Route{mode: mode}, txn: txn, views: views, sources: sources,
 		speller: &speller{ctx: ctx, txn: txn, cache: &r.spellings},
 	}
-	q = query.MapBlocks(q, work.routeBlock)
+	if slices.ContainsFunc(views, func(v star.View) bool { return len(v.Star.Filter) > 0 }) {
+		q = query.MapBlocks(q, pushFilters)
+	}
+	if mode != Off {
+		q = query.MapBlocks(q, work.routeBlock)
+	}
 	if work.err != nil {
 		return nil, work.err
 	}
@@ -80,40 +88,10 @@ func (r *Router) Route(ctx context.Context, txn *warehouse.Txn, q query.Query, v
 	}
 	work.byBytes = work.speller.used
 	if mode == Force {
+		work.excuseMinorBlocks()
 		if err := work.checkForced(); err != nil {
 			return nil, err
 		}
 	}
 	return work.Route, nil
-}
-
-// routeBlock returns the block that answers for block, whose own inner blocks are routed already.
-func (r *routing) routeBlock(block *query.Select) *query.Select {
-	grouped := groupDistinct(block)
-	if r.mode == Off || !grouped.Grouped {
-		return block
-	}
-	grouped = star.Flatten(grouped)
-	read := inputsOf(grouped.From)
-	if !read.isAggregatedBy(grouped) {
-		return block
-	}
-	d := decision{tables: read.detail}
-	var target *star.Star
-	if target, d.refusal = starOf(grouped); d.refusal == nil {
-		for i := range r.views {
-			m, refusal, err := matchView(grouped, target, &r.views[i], r.sources)
-			if err != nil {
-				r.err = err
-				return block
-			}
-			d.verdicts = append(d.verdicts, verdict{view: r.views[i].Name, match: m, refusal: refusal})
-		}
-		d.chosen = r.cheapest(target, d.verdicts)
-	}
-	r.decisions = append(r.decisions, d)
-	if d.chosen == nil {
-		return block
-	}
-	return d.chosen.finish(r.speller)
 }

@@ -148,6 +148,12 @@ func And(conditions ...Expr) Expr {
 	return &Call{Func: FuncAnd, Args: all, T: Boolean()}
 }
 
+// WhenNull is IF(test IS NULL, then, otherwise), for two values of one type.
+func WhenNull(test, then, otherwise Expr) Expr {
+	isNull := &Call{Func: FuncIsNull, Args: []Expr{test}, T: Boolean()}
+	return &Call{Func: FuncCase, Args: []Expr{isNull, then, otherwise}, T: otherwise.Type()}
+}
+
 // Bytewise returns e so that it groups and compares by its bytes.
 func Bytewise(e Expr) Expr {
 	t := e.Type()

@@ -34,11 +34,8 @@ func (c *Cover) Express(e query.Expr) (query.Expr, *Refusal) {
 func (c *Cover) checkSteady(e query.Expr) (refusal *Refusal) {
 	query.Walk(e, func(part query.Expr) bool {
 		sub, isSubquery := part.(*query.Subquery)
-		switch {
-		case varies(part) || isSubquery && sub.Contains(varies):
+		if varies(part) || isSubquery && sub.Contains(varies) {
 			refusal = &Refusal{Reason: "an expression is not deterministic", Expr: part}
-		case isSubquery && c.target.IsReadBy(sub):
-			refusal = &Refusal{Reason: "a sub-select reads the rows that are aggregated", Expr: part}
 		}
 		return refusal == nil
 	})
@@ -74,7 +71,9 @@ func (c *Cover) compute(e query.Expr) (translated, missing query.Expr) {
 		return e, nil
 	case *query.Column:
 		return c.fetch(e)
-	case *query.Call, *query.Subquery:
+	case *query.Subquery:
+		return c.correlate(e)
+	case *query.Call:
 		args := slices.Clone(query.Children(e))
 		for i, arg := range args {
 			if args[i], missing = c.operand(arg); args[i] == nil {

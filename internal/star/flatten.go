@@ -147,20 +147,14 @@ func isJoinedOn(from query.Relation, column *query.Column) bool {
 
 // nullIfUnmatched returns e so that it is NULL where an outer join has found no row of from, or nil if nothing tells.
 func nullIfUnmatched(e query.Expr, from query.Relation) query.Expr {
-	if turnsNull(e, func(*query.Column) bool { return true }) {
+	if IsStrict(e) {
 		return e
 	}
 	witness := neverNull(from)
 	if witness == nil {
 		return nil
 	}
-	return ifNull(witness, query.Null(e.Type()), e)
-}
-
-// ifNull is IF(test IS NULL, then, otherwise), for two values of one type.
-func ifNull(test, then, otherwise query.Expr) query.Expr {
-	isNull := &query.Call{Func: query.FuncIsNull, Args: []query.Expr{test}, T: query.Boolean()}
-	return &query.Call{Func: query.FuncCase, Args: []query.Expr{isNull, then, otherwise}, T: otherwise.Type()}
+	return query.WhenNull(witness, query.Null(e.Type()), e)
 }
 
 // neverNull returns a column that has a value in every row of from, or nil.

@@ -13,6 +13,8 @@ type region struct {
 	conditions []query.Expr
 	optional   []*region
 	on         []query.Expr // of the LEFT JOIN that attaches it
+	// others lists more tables of the same FROM, which may never get a place in the star.
+	others []query.SourceID
 }
 
 // add adds the tables of from. above holds the conditions that all of from's rows go on to meet: one that cannot hold
@@ -31,7 +33,7 @@ func (r *region) add(from query.Relation, above []query.Expr) *Refusal {
 		if refusal := checkConditions(on); refusal != nil {
 			return refusal
 		}
-		if from.Outer && !anyRejects(above, func(c *query.Column) bool { return holds(from.Right, c.Source) }) {
+		if from.Outer && !anyRejects(above, ColumnOf(from.Right)) {
 			if refusal := r.add(from.Left, above); refusal != nil {
 				return refusal
 			}
@@ -64,18 +66,9 @@ func checkConditions(conditions []query.Expr) *Refusal {
 	return nil
 }
 
-func holds(from query.Relation, id query.SourceID) bool {
-	switch from := from.(type) {
-	case *query.Scan:
-		return from.ID == id
-	case *query.Join:
-		return holds(from.Left, id) || holds(from.Right, id)
-	}
-	return false
-}
-
 // owns reports whether column belongs to the region or to one that is attached to it.
 func (r *region) owns(column *query.Column) bool {
-	return slices.ContainsFunc(r.scans, func(scan *query.Scan) bool { return scan.ID == column.Source }) ||
+	return slices.Contains(r.others, column.Source) ||
+		slices.ContainsFunc(r.scans, func(scan *query.Scan) bool { return scan.ID == column.Source }) ||
 		slices.ContainsFunc(r.optional, func(inner *region) bool { return inner.owns(column) })
 }
