@@ -149,7 +149,7 @@ func fetch(ctx context.Context, txn *warehouse.Txn, q query.Query, fields []quer
 	rows := &Rows{columns: make([]Column, len(fields))}
 	types := make([]query.Type, len(fields))
 	for i, field := range fields {
-		rows.columns[i] = Column{Label: field.Label, Type: field.Type.String()}
+		rows.columns[i] = Column{Label: field.Label, Type: field.Type.Reported().String()}
 		types[i] = field.Type
 	}
 	var err error

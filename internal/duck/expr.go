@@ -28,6 +28,7 @@ func init() {
 	for _, family := range []map[string]translation{
 		logicTranslations(), comparisonTranslations(), arithmeticTranslations(), mathTranslations(),
 		stringTranslations(), dateTranslations(), castTranslations(),
+		realTranslations(), editTranslations(), searchTranslations(), encodingTranslations(),
 	} {
 		maps.Copy(translations, family)
 	}

@@ -41,6 +41,15 @@ func goFunctions() map[string]goFunction {
 			}
 			return "0"
 		}),
+		"mysql_infinite":        func([]string) (query.Value, error) { return query.Value{}, outOfRange("DOUBLE") },
+		"mysql_substring_index": text(substringIndex),
+		"mysql_locate":          text(locate),
+		"mysql_find_in_set":     text(findInSet),
+		"mysql_format":          formatNumber,
+		"mysql_conv":            changeBase,
+		"mysql_from_base64":     fromBase64,
+		"mysql_sha2":            hashSHA2,
+		"mysql_crc32":           hashCRC32,
 		"mysql_widen": text(func(args []string) string {
 			bytes, _ := hex.DecodeString(args[0])
 			runes := make([]rune, len(bytes))
@@ -58,6 +67,20 @@ func goFunctions() map[string]goFunction {
 		}),
 	}
 }
+
+// callGo prints a call of a Go function on the text of each operand.
+func callGo(name string, operands ...string) string {
+	texts := make([]string, len(operands))
+	for i, operand := range operands {
+		texts[i] = castSQL(operand, "VARCHAR")
+	}
+	return name + "(" + strings.Join(texts, ", ") + ")"
+}
+
+// flag prints an operand that a Go function reads with isSet.
+func flag(set bool) string { return strconv.FormatBool(set) }
+
+func isSet(arg string) bool { return arg == "true" }
 
 // registerFunctions makes the Go functions known to every connection of conn's instance.
 func registerFunctions(conn *sql.Conn) error {

@@ -39,6 +39,7 @@ var (
 func init() {
 	for _, family := range []map[string]typeRule{
 		logicRules(), comparisonRules(), arithmeticRules(), mathRules(), stringRules(), dateRules(), timeRules(),
+		realRules(), editRules(), searchRules(), encodingRules(),
 	} {
 		for name, rule := range family {
 			typeRules[name] = rule

@@ -112,6 +112,20 @@ func TextType(t Type) Type {
 	return varcharOf(t.MaxChars(), DefaultCollation)
 }
 
+// Reported is t as the type of a result's column: a computed string too long for a VARCHAR is a TEXT or a BLOB.
+func (t Type) Reported() Type {
+	bytes := t.Length
+	if t.Kind == KindString {
+		bytes *= charsetBytes(t.Collation)
+	}
+	if (t.Kind == KindString || t.Kind == KindBytes) && t.Size == 0 && bytes >= 1<<16 {
+		if t.Size = 3; bytes >= 1<<24 {
+			t.Size = 4
+		}
+	}
+	return t
+}
+
 // String prints t as SHOW CREATE TABLE does, without its collation.
 func (t Type) String() string {
 	name := string(t.Kind)
