@@ -198,6 +198,9 @@ func (v *view) addMeasure(measure *query.Aggregate) error {
 	return nil
 }
 
+// CanStore reports whether a view may have measure in its select list.
+func CanStore(measure *query.Aggregate) bool { return statesOf(measure) != nil }
+
 func keepsValues(measure *query.Aggregate) bool {
 	return measure.Distinct && !isExtreme(star.State{Func: measure.Func})
 }

@@ -84,7 +84,9 @@ func (r *routing) answerStar(block *query.Select, target *star.Star, rest *star.
 			r.err = err
 			return nil
 		}
-		d.verdicts = append(d.verdicts, verdict{view: r.views[i].Name, match: m, refusal: refusal})
+		d.verdicts = append(d.verdicts, verdict{
+			view: r.views[i].Name, match: m, refusal: refusal, attempt: attempt{block, target, rest, &r.views[i], r.sources},
+		})
 	}
 	if d.chosen = r.cheapest(target, d.verdicts); d.chosen == nil {
 		d.tables = r.tablesRead(block)

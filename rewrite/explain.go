@@ -51,22 +51,44 @@ func (r *Route) undecided() *plan.Node {
 
 func (d *decision) plan() *plan.Node {
 	node := &plan.Node{Step: "Detail", Name: tableList(d.tables), Detail: d.obstacle()}
+	if d.refusal != nil {
+		node.Reason, node.Expression = d.refusal.Reason, d.refusal.Expression()
+	}
 	if d.chosen != nil {
 		node = &plan.Node{Step: "Aggregate", Name: d.chosen.view.Name.Name, Detail: d.chosen.describe()}
 	}
 	for _, v := range d.verdicts {
 		switch {
 		case v.refusal != nil:
-			detail := v.refusal.String()
-			if v.refusal.Remedy != "" {
-				detail += "; " + v.refusal.Remedy
-			}
-			node.Children = append(node.Children, &plan.Node{Step: "Refused", Name: v.view.Name, Detail: detail})
+			node.Children = append(node.Children, v.refused())
 		case v.match != d.chosen:
-			node.Children = append(node.Children, &plan.Node{Step: "Not chosen", Name: v.view.Name, Detail: v.match.describe()})
+			node.Children = append(node.Children, d.outbid(v))
 		}
 	}
 	return node
+}
+
+func (v *verdict) refused() *plan.Node {
+	refusal, changes := v.attempt.diagnose(v.refusal)
+	remedy := "no change to it would help"
+	if last := len(changes) - 1; last > 0 {
+		remedy = strings.Join(changes[:last], ", ") + ", and " + changes[last]
+	} else if last == 0 {
+		remedy = changes[0]
+	}
+	return &plan.Node{
+		Step: "Refused", Name: v.view.Name, Detail: refusal.String() + "; " + remedy,
+		Reason: refusal.Reason, Expression: refusal.Expression(), Remedy: changes,
+	}
+}
+
+// outbid describes a view that matches, but lost on cost.
+func (d *decision) outbid(v verdict) *plan.Node {
+	reason := "it matches, but detail is much cheaper"
+	if d.chosen != nil {
+		reason = "it matches, but " + d.chosen.view.Name.Name + lo.Ternary(d.chosen.cost < v.match.cost, " is cheaper", " is as cheap")
+	}
+	return &plan.Node{Step: "Not chosen", Name: v.view.Name, Detail: reason + ": " + v.match.describe(), Reason: reason}
 }
 
 // obstacle says why no view was tried, or is empty if some were.

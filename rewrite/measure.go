@@ -11,7 +11,6 @@ import (
 
 	"github.com/starfold/starfold/aggregates"
 	"github.com/starfold/starfold/internal/query"
-	"github.com/starfold/starfold/internal/star"
 )
 
 // measure translates an aggregate function. After a refusal its result is not to be used.
@@ -27,7 +26,7 @@ func (m *match) measure(measure *query.Aggregate) query.Expr {
 	}
 	m.live, m.err = m.live || d.needsLive, d.Err
 	if translated == nil {
-		m.refuse(&star.Refusal{Reason: "it does not store a measure", Expr: measure, Remedy: "add that to its select list"})
+		m.refuse(m.cover.Unstored(measure))
 		return measure
 	}
 	return translated

@@ -52,6 +52,7 @@ type verdict struct {
 	view    query.Name
 	match   *match
 	refusal *star.Refusal
+	attempt attempt
 }
 
 // routing is the work on one statement.

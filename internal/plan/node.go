@@ -11,13 +11,17 @@ import (
 
 // Node is one step of a plan.
 type Node struct {
-	Step     string  `json:"step"`
-	Name     string  `json:"name,omitempty"`
-	Detail   string  `json:"detail,omitempty"`
-	Chosen   *bool   `json:"chosen,omitempty"` // set on the branches of a choice
-	Estimate Millis  `json:"estimate_ms,omitempty"`
-	Took     Millis  `json:"took_ms,omitempty"`
-	Children []*Node `json:"children,omitempty"`
+	Step   string `json:"step"`
+	Name   string `json:"name,omitempty"`
+	Detail string `json:"detail,omitempty"`
+	// Reason, Expression and Remedy are the parts of a refusal's Detail, for programs.
+	Reason     string   `json:"reason,omitempty"`
+	Expression string   `json:"expression,omitempty"`
+	Remedy     []string `json:"remedy,omitempty"`
+	Chosen     *bool    `json:"chosen,omitempty"` // set on the branches of a choice
+	Estimate   Millis   `json:"estimate_ms,omitempty"`
+	Took       Millis   `json:"took_ms,omitempty"`
+	Children   []*Node  `json:"children,omitempty"`
 }
 
 // Millis is a time in milliseconds. Zero is unknown.

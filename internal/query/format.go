@@ -119,6 +119,11 @@ func formatCallText(c *Call) (string, int) {
 	first := func() string { return formatOperand(c.Args[0], tightComparison+1) }
 	switch c.Func {
 	case FuncNot:
+		if test, ok := c.Args[0].(*Call); ok && test.Func == FuncIsNull {
+			return formatOperand(test.Args[0], tightComparison+1) + " IS NOT NULL", tightComparison
+		} else if ok && test.Func == FuncIn {
+			return formatOperand(test.Args[0], tightComparison+1) + " NOT IN (" + formatOperands(test.Args[1:]) + ")", tightComparison
+		}
 		return "NOT " + formatOperand(c.Args[0], tightAtom), tightNot
 	case FuncNegate:
 		return "-" + formatOperand(c.Args[0], tightAtom), tightProduct

@@ -79,9 +79,9 @@ func (c *Cover) checkViewJoins() *Refusal {
 	for _, role := range c.Summary.Star.Roles {
 		if role.Required && !c.targetHas(role.Scan.ID) {
 			return &Refusal{
-				Reason: "its join to " + label(role.Scan) + " may drop rows that the query keeps",
-				Expr:   role.on(),
-				Remedy: "make it a LEFT JOIN, or back it with a NOT NULL foreign key",
+				Reason:   "its join to " + label(role.Scan) + " may drop rows that the query keeps",
+				Expr:     role.on(),
+				obstacle: viewJoin, cover: c, role: &role,
 			}
 		}
 	}
@@ -100,9 +100,9 @@ func (c *Cover) applyTargetJoins() *Refusal {
 			c.filter = append(c.filter, &query.Call{Func: query.FuncNot, Args: []query.Expr{isNull}, T: query.Boolean()})
 		} else if c.joinBack(role.Scan) == nil {
 			return &Refusal{
-				Reason: "its groups do not tell which rows the query's join to " + label(role.Scan) + " drops",
-				Expr:   role.on(),
-				Remedy: "add that join, or back it with a NOT NULL foreign key",
+				Reason:   "its groups do not tell which rows the query's join to " + label(role.Scan) + " drops",
+				Expr:     role.on(),
+				obstacle: targetJoin, cover: c, role: role,
 			}
 		}
 	}

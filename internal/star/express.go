@@ -35,7 +35,7 @@ func (c *Cover) checkSteady(e query.Expr) (refusal *Refusal) {
 	query.Walk(e, func(part query.Expr) bool {
 		sub, isSubquery := part.(*query.Subquery)
 		if varies(part) || isSubquery && sub.Contains(varies) {
-			refusal = &Refusal{Reason: "an expression is not deterministic", Expr: part}
+			refusal = &Refusal{Reason: "an expression is not deterministic", Expr: part, cover: c}
 		}
 		return refusal == nil
 	})
@@ -107,14 +107,14 @@ func (c *Cover) notGrouped(e, missing query.Expr) *Refusal {
 			buckets := reads(key, func(column *query.Column) bool { return c.same(missing, column) })
 			if zone := zoneOf(key); buckets && zone != zoneOf(e) {
 				return &Refusal{
-					Reason: "it serves only the time zone " + zone + ", and the session's is " + zoneOf(e),
-					Expr:   e,
-					Remedy: "create it in the session's time zone",
+					Reason:   "it serves only the time zone " + zone + ", and the session's is " + zoneOf(e),
+					Expr:     e,
+					obstacle: otherZone, cover: c,
 				}
 			}
 		}
 	}
-	return &Refusal{Reason: "it does not group by what the query needs", Expr: missing, Remedy: "add that to its GROUP BY"}
+	return &Refusal{Reason: "it does not group by what the query needs", Expr: missing, obstacle: missingKey, cover: c, whole: e}
 }
 
 // zoneOf returns the time zone in which e reads TIMESTAMP columns.

@@ -86,7 +86,7 @@ func (f *filterProofs) checkKept() *Refusal {
 			given = f.passes(f.target.Filter, p.names.ofTarget)
 		}
 		if !p.ensures(given, p.names.ofView(v), isTrue) {
-			return &Refusal{Reason: "it has a filter that the query lacks", Expr: v, Remedy: "drop that filter"}
+			return &Refusal{Reason: "the query's filter does not imply its own", Expr: v, obstacle: viewFilter, cover: f.Cover}
 		}
 	}
 	return nil

@@ -13,7 +13,7 @@ import (
 func Of(block *query.Select) (*Star, *Refusal) {
 	tables, refusal := regionOf(block.From, block.Where)
 	if refusal != nil {
-		return nil, refusal
+		return nil, refusal.within(block.From)
 	}
 	var best, furthest *builder
 	for _, root := range tables.scans {
@@ -28,7 +28,7 @@ func Of(block *query.Select) (*Star, *Refusal) {
 		}
 	}
 	if best == nil {
-		return nil, furthest.refusal
+		return nil, furthest.refusal.within(block.From)
 	}
 	return best.Star, nil
 }

@@ -31,20 +31,6 @@ type Role struct {
 	Lossless bool
 }
 
-// Refusal says why a query is no star, or why an aggregate cannot serve it.
-type Refusal struct {
-	Reason string
-	Expr   query.Expr // the expression in the way, if there is one
-	Remedy string     // the change to the view that would lift it, if one is known
-}
-
-func (r *Refusal) String() string {
-	if r.Expr == nil {
-		return r.Reason
-	}
-	return r.Reason + ": " + query.Format(r.Expr)
-}
-
 // Relation returns the star's joins, and the condition on their rows.
 func (s *Star) Relation() (query.Relation, query.Expr) {
 	var from query.Relation = s.Root
@@ -97,15 +83,6 @@ func (r *Role) valueSide(i int) query.Expr { return query.Children(r.Match[i])[1
 // fills reports whether a matched row never has NULL in column.
 func (r *Role) fills(column int) bool {
 	return r.Scan.Table.Columns[column].NotNull || slices.Contains(r.Key, column)
-}
-
-// label names a source in a message.
-func label(scan *query.Scan) string {
-	name := scan.Table.Name.Name
-	if scan.Alias == "" || scan.Alias == name {
-		return name
-	}
-	return name + " AS " + scan.Alias
 }
 
 // reads reports whether e reads a column for which is returns true.
