@@ -96,7 +96,7 @@ func (v *view) showsOneOfSeveral() bool {
 
 // withoutOrigins describes stale rows, whose keys may no longer be in the tables that they came from.
 func withoutOrigins(summary *star.Summary) *star.Summary {
-	stale := *summary
+	stale := summary.Clone()
 	stale.Tables = nil
 	for _, table := range summary.Tables {
 		copied := *table
@@ -106,5 +106,5 @@ func withoutOrigins(summary *star.Summary) *star.Summary {
 		}
 		stale.Tables = append(stale.Tables, &copied)
 	}
-	return &stale
+	return stale
 }

@@ -78,6 +78,7 @@ func starOf(block *query.Select) (*star.Star, *star.Refusal) {
 // answerStar tries each view on a block whose FROM and WHERE are target, joined to rest.
 func (r *routing) answerStar(block *query.Select, target *star.Star, rest *star.Chain) *query.Select {
 	var d decision
+	target.Extents = r.extent
 	for i := range r.views {
 		m, refusal, err := matchView(block, target, rest, &r.views[i], r.sources)
 		if err != nil {

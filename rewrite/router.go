@@ -24,6 +24,7 @@ const (
 // Router routes the queries of one database. Its zero value is ready, and safe for concurrent use.
 type Router struct {
 	spellings spellingCache
+	extents   boundedMap[columnID, extentEntry]
 }
 
 // Route is how a query will run.
@@ -62,13 +63,14 @@ type routing struct {
 	views   []star.View
 	sources *query.Sources
 	speller *speller
+	extents *boundedMap[columnID, extentEntry]
 	err     error
 }
 
 // Route picks the cheapest exact way to answer q. sources is the statement's.
 func (r *Router) Route(ctx context.Context, txn *warehouse.Txn, q query.Query, views []star.View, mode Mode, sources *query.Sources) (*Route, error) {
 	work := &routing{
-		Route: &Route{mode: mode}, txn: txn, views: views, sources: sources,
+		Route: &Route{mode: mode}, txn: txn, views: views, sources: sources, extents: &r.extents,
 		speller: &speller{ctx: ctx, txn: txn, cache: &r.spellings},
 	}
 	if slices.ContainsFunc(views, func(v star.View) bool { return len(v.Star.Filter) > 0 }) {

@@ -18,6 +18,8 @@ type Cover struct {
 	filter   []query.Expr // picks the groups
 	distinct []int
 	live     bool // dead groups must not be read
+	// tooCoarse is the last refusal of rollTime.
+	tooCoarse *Refusal
 }
 
 // pair is a source of the target and one of the view that hold the same row for each root row.

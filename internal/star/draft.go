@@ -127,10 +127,9 @@ func (c *Cover) isStorable(e query.Expr) bool {
 }
 
 func (d *Draft) copy() *Draft {
-	summary, shape := *d.Summary, *d.Star
+	summary, shape := d.Clone(), *d.Star
 	summary.Star, shape.Roles = &shape, slices.Clone(shape.Roles)
-	summary.Keys, summary.States = slices.Clone(summary.Keys), slices.Clone(summary.States)
-	return &Draft{Summary: &summary, zone: d.zone, lastID: d.lastID, edits: slices.Clip(d.edits), keys: slices.Clip(d.keys), measures: slices.Clip(d.measures)}
+	return &Draft{Summary: summary, zone: d.zone, lastID: d.lastID, edits: slices.Clip(d.edits), keys: slices.Clip(d.keys), measures: slices.Clip(d.measures)}
 }
 
 func (d *Draft) withKeys(c *Cover, keys ...query.Expr) *Draft {

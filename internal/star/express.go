@@ -21,10 +21,9 @@ func (c *Cover) Express(e query.Expr) (query.Expr, *Refusal) {
 	if key := c.key(e); key != nil {
 		return key, nil
 	}
-	joined := len(c.joins)
+	c.tooCoarse = nil
 	translated, missing := c.compute(e)
 	if translated == nil {
-		c.joins = c.joins[:joined]
 		return nil, c.notGrouped(e, missing)
 	}
 	return translated, nil
@@ -66,6 +65,18 @@ func (c *Cover) operand(e query.Expr) (translated, missing query.Expr) {
 
 // compute translates an expression that is no key itself.
 func (c *Cover) compute(e query.Expr) (translated, missing query.Expr) {
+	joined := len(c.joins)
+	if translated, missing = c.fromParts(e); translated != nil {
+		return translated, nil
+	}
+	c.joins = c.joins[:joined]
+	if translated = c.rollTime(e); translated != nil {
+		return translated, nil
+	}
+	return nil, missing
+}
+
+func (c *Cover) fromParts(e query.Expr) (translated, missing query.Expr) {
 	switch e := e.(type) {
 	case *query.Literal:
 		return e, nil
@@ -114,7 +125,11 @@ func (c *Cover) notGrouped(e, missing query.Expr) *Refusal {
 			}
 		}
 	}
-	return &Refusal{Reason: "it does not group by what the query needs", Expr: missing, obstacle: missingKey, cover: c, whole: e}
+	reason := "it does not group by what the query needs"
+	if c.tooCoarse != nil && reads(c.tooCoarse.Expr, func(column *query.Column) bool { return query.Equal(column, missing) }) {
+		reason = c.tooCoarse.Reason
+	}
+	return &Refusal{Reason: reason, Expr: missing, obstacle: missingKey, cover: c, whole: e}
 }
 
 // zoneOf returns the time zone in which e reads TIMESTAMP columns.

@@ -14,6 +14,8 @@ type Star struct {
 	Root   *query.Scan
 	Roles  []Role       // each after those that it reads
 	Filter []query.Expr // conjuncts
+	// Extents, if set, tells where the dates in the tables lie.
+	Extents Extents
 }
 
 // Role is one use of a dimension.

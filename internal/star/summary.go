@@ -3,6 +3,9 @@ package star
 import (
 	"slices"
 
+	"sync"
+
+	"github.com/starfold/starfold/internal/bucket"
 	"github.com/starfold/starfold/internal/query"
 )
 
@@ -20,6 +23,9 @@ type Summary struct {
 	Distinct []query.Expr
 	// Tables[0] has the columns Keys, then States. Tables[1+i] has Keys, Distinct[i], then a count of rows.
 	Tables []*query.Table
+
+	findBuckets sync.Once
+	buckets     []bucket.Bucket
 }
 
 // State is one mergeable column of a Summary: COUNT, SUM, MIN, MAX or the squared deviations of Arg.
@@ -58,6 +64,11 @@ func MergeInputs(states []State, i int) []int {
 		return slices.IndexFunc(states, func(s State) bool { return s.Func == name && query.Equal(s.Arg, states[i].Arg) })
 	}
 	return []int{max(of(query.AggCount), 0), of(query.AggSum), i}
+}
+
+// Clone returns a copy whose keys and states can be changed.
+func (s *Summary) Clone() *Summary {
+	return &Summary{Name: s.Name, Star: s.Star, Keys: slices.Clone(s.Keys), States: slices.Clone(s.States), Distinct: s.Distinct, Tables: s.Tables}
 }
 
 // Column refers to column index of Read's relation: Keys, then States, then Distinct.
