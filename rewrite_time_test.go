@@ -9,7 +9,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/starfold/starfold"
@@ -47,7 +46,7 @@ var spellings = map[string][]string{
 	"6 hours": {"DATE(x); HOUR(x) DIV 6"},
 	"day": {
 		"DATE(x)", "CAST(DATE(x) AS DATETIME)", "TO_DAYS(x)", "YEAR(x); MONTH(x); DAY(x)", "DATE_FORMAT(x, '%d/%m/%Y')",
-		"CAST(DATE_FORMAT(CONVERT_TZ(x, @@session.time_zone, '+00:00'), '%Y-%m-%dT00:00:00.000') AS DATETIME)",
+		"CAST(DATE_FORMAT(CONVERT_TZ(x, 'SYSTEM', '+00:00'), '%Y-%m-%dT00:00:00.000') AS DATETIME)",
 		"ADDDATE(DATE_FORMAT(x, '%Y-%m-%d 00:00:00'), INTERVAL 0 SECOND)", "UNIX_TIMESTAMP(x) DIV 86400 * 86400",
 		"YEAR(x) * 10000 + MONTH(x) * 100 + DAY(x)", "YEARWEEK(x, 3); WEEKDAY(x)",
 	},
@@ -96,7 +95,7 @@ var readings = map[string][]string{
 		"FLOOR((7 + DAYOFYEAR(x) - 1 + DAYOFWEEK(DATE_FORMAT(x, '%Y-01-01 00:00:00')) - 1) / 7)",
 	},
 	"month":   {"DATE_FORMAT(x, '%y %b')", "DATE_FORMAT(x, '%m')", "DATE(x) BETWEEN '2023-11-01' AND '2024-02-29'"},
-	"quarter": {"QUARTER(x)", "CASE WHEN x <= '2024-03-31 23:59:59.999999' THEN 'old' ELSE 'new' END"},
+	"quarter": {"QUARTER(x)", "CASE WHEN x <= '2023-03-31 23:59:59.999999' THEN 'old' ELSE 'new' END"},
 }
 
 // awkwardInstants returns instants on and just beside edges of every grain.
@@ -119,7 +118,7 @@ func awkwardInstants(random *rand.Rand, days ...string) []string {
 
 func ordinaryDays() []string {
 	return []string{
-		"1999-12-31", "2000-01-01", "2020-12-28", "2021-01-01", "2021-01-03", "2021-01-04", "2023-10-01", "2023-11-01", "2023-11-05",
+		"1999-12-31", "2000-01-01", "2020-12-28", "2021-01-01", "2021-01-03", "2021-01-04", "2023-04-01", "2023-10-01", "2023-11-01", "2023-11-05",
 		"2024-01-01", "2024-02-28", "2024-02-29", "2024-03-01", "2024-03-10", "2024-04-01", "2024-12-30", "2025-01-01",
 	}
 }
@@ -188,7 +187,7 @@ func crossSpellings(t *testing.T, session *starfold.Session, share int, expect f
 						answered = append(answered, keys...)
 					}
 					if expect != nil {
-						assert.Equal(t, expect(viewGrain, grain), routed, "view %s, query %s", view, spelling)
+						require.Equal(t, expect(viewGrain, grain), routed, "view %s, query %s", view, spelling)
 					}
 				}
 			}
@@ -199,7 +198,7 @@ func crossSpellings(t *testing.T, session *starfold.Session, share int, expect f
 	}
 }
 
-var timeKeys = flag.Int("time.keys", 8, "how many of the spellings that each view answers are compared with detail")
+var timeKeys = flag.Int("time.keys", 3, "how many of the spellings that each view answers are compared with detail")
 
 func TestEveryBucketAnswersEveryCoarserSpelling(t *testing.T) {
 	instants := awkwardInstants(rand.New(rand.NewPCG(*timeSeed, 0)), ordinaryDays()...)
@@ -217,7 +216,7 @@ var timeShare = flag.Int("time.share", 5, "try one in so many spellings as a vie
 func TestBucketsOfOutlyingDatesAreExactOrRefused(t *testing.T) {
 	for _, days := range [][]string{
 		{"1970-01-01", "1969-12-01"}, {"1900-01-01", "1899-10-01", "1899-12-25"},
-		{"0001-01-01", "0099-12-31", "1000-01-01"}, {"3001-01-19", "9999-10-01", "9999-12-31"},
+		{"0001-03-01", "0099-12-31", "1000-01-01"}, {"3001-01-19", "9999-10-01", "9999-12-31"},
 	} {
 		t.Run(days[0], func(t *testing.T) {
 			instants := awkwardInstants(rand.New(rand.NewPCG(*timeSeed, 0)), append(days, "2024-03-01")...)

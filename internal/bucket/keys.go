@@ -110,7 +110,7 @@ func (r *reader) clues(v value, key query.Expr) []clue {
 			if ending != "" {
 				text = apply("concat", key, query.Text(ending))
 			}
-			if at.mod(day).equal(constant(0)) && !slices.ContainsFunc(v.text, hasClock) {
+			if !hasClock(v.text) {
 				t.Kind = query.KindDate
 			}
 			clues = append(clues, clue{at, query.Cast(text, t), r.needs})
@@ -132,8 +132,6 @@ func (r *reader) clues(v value, key query.Expr) []clue {
 	}
 	return clues
 }
-
-func hasClock(p piece) bool { return slices.Contains([]rune(p.literal), ':') || p.specifier == 'H' }
 
 // unpack splits a number such as 202403 into its fields.
 func unpack(c clue) []clue {

@@ -57,7 +57,7 @@ func (r *reader) parse(pieces []piece, format string) (value, bool) {
 			return value{}, false
 		}
 	}
-	if in.failed || in.next() != nil || hasUnknown(pieces) {
+	if in.failed || in.next() != nil {
 		return value{}, false
 	}
 	return r.assemble(fields)

@@ -113,12 +113,7 @@ func (r *reader) readDate(call *query.Call, args []value) (value, bool) {
 			return r.castInstant(v, call.Args[0].Type(), call.T), true
 		}
 	case "date_add", "date_sub":
-		if whole(1) && call.Func == "date_add" {
-			return r.shifted(v, args[1].form, keyword(2))
-		}
-		if whole(1) {
-			return r.shifted(v, args[1].times(-1), keyword(2))
-		}
+		return r.shiftedBy(call, v, args[1])
 	case "datediff":
 		return unbounded(v.days().plus(-1, args[1].days())), dated(1)
 	case "last_day":
@@ -207,6 +202,18 @@ func unitLength(unit string) (micros, months int64) {
 		return 1, 0
 	}
 	return 0, 0
+}
+
+// shiftedBy reads DATE_ADD or DATE_SUB.
+func (r *reader) shiftedBy(call *query.Call, v, count value) (value, bool) {
+	if !isWhole(call.Args[1].Type()) {
+		return value{}, false
+	}
+	unit, _ := query.ConstantText(call.Args[2])
+	if call.Func == "date_sub" {
+		return r.shifted(v, count.times(-1), unit)
+	}
+	return r.shifted(v, count.form, unit)
 }
 
 func (r *reader) shifted(v value, count form, unit string) (value, bool) {

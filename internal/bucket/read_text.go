@@ -79,15 +79,15 @@ func (r *reader) readText(call *query.Call, args []value) (value, bool) {
 		if length, ok := query.ConstantInt(last); ok && (call.Func == "left" || len(args) == 3 && from == 1) {
 			return prefix(first, length)
 		}
-	case "trim":
-		return trimFraction(call, first)
+	case "date_add", "date_sub":
+		return r.shiftedText(call, args)
 	}
 	return value{}, false
 }
 
 func (r *reader) castText(v value, from, to query.Type) (value, bool) {
 	switch {
-	case to.IsDated():
+	case to.IsDated() && from.Kind == query.KindString:
 		at, ok := r.parseDate(v.text)
 		return r.castInstant(at, query.Type{Kind: query.KindDatetime}, to), ok
 	case to.Kind != query.KindString || to.MaxChars() < from.MaxChars() || !isASCII(v.text):
@@ -250,18 +250,21 @@ func hasUnknown(pieces []piece) bool {
 	return slices.ContainsFunc(pieces, func(p piece) bool { return p.number != nil && len(p.number.times(0).terms) > 0 })
 }
 
-// trimFraction reads the TRIM with which date arithmetic on a string drops a fraction of zero.
-func trimFraction(call *query.Call, v value) (value, bool) {
-	const zeros = ".000000"
-	if len(call.Args) != 3 || v.text == nil {
+// shiftedText reads date arithmetic on a string, which gives a string with no more parts than it needs.
+func (r *reader) shiftedText(call *query.Call, args []value) (value, bool) {
+	at, parsed := r.parseDate(args[0].text)
+	if !parsed {
 		return value{}, false
 	}
-	removed, _ := query.ConstantText(call.Args[1])
-	side, _ := query.ConstantText(call.Args[2])
-	pieces := slices.Clone(v.text)
-	last := &pieces[len(pieces)-1]
-	rest, found := strings.CutSuffix(last.literal, zeros)
-	last.literal = rest
-	hasPoint := slices.ContainsFunc(pieces, func(p piece) bool { return strings.Contains(p.literal, ".") })
-	return textOf(pieces...), removed == zeros && side == "TRAILING" && found && !hasPoint
+	format := "%Y-%m-%d"
+	if unit, _ := query.ConstantText(call.Args[2]); hasClock(args[0].text) || query.IsClockUnit(unit) {
+		format += " %T"
+	}
+	at, ok := r.shiftedBy(call, at, args[1])
+	return formatted(at, format), ok && at.mod(second).equal(constant(0))
+}
+
+// hasClock reports whether a string that parseDate accepts has a time of day.
+func hasClock(pieces []piece) bool {
+	return slices.ContainsFunc(pieces, func(p piece) bool { return strings.ContainsAny(p.literal, " T") })
 }

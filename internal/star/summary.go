@@ -2,7 +2,6 @@ package star
 
 import (
 	"slices"
-
 	"sync"
 
 	"github.com/starfold/starfold/internal/bucket"
