@@ -11,6 +11,7 @@ import (
 
 // routeBlock returns the block that answers for block, whose own inner blocks are routed already.
 func (r *routing) routeBlock(block *query.Select) *query.Select {
+	block = r.answerMemberships(block)
 	flat := groupDistinct(block)
 	if flat.Grouped {
 		flat = star.Flatten(flat)
@@ -53,6 +54,7 @@ func (r *routing) answerFacts(block *query.Select) (*query.Select, *star.Refusal
 	if facts == nil || chain == nil {
 		return nil, refusal
 	}
+	facts = r.finest(facts, chain)
 	at := slices.Index(chain.Inner, facts)
 	if at < 0 {
 		at = slices.IndexFunc(chain.Optional, func(side star.Optional) bool { return slices.Contains(itemsOf(side.From), facts) })
@@ -80,7 +82,7 @@ func (r *routing) answerStar(block *query.Select, target *star.Star, rest *star.
 	var d decision
 	target.Extents = r.extent
 	for i := range r.views {
-		m, refusal, err := matchView(block, target, rest, &r.views[i], r.sources)
+		m, refusal, err := matchAnyTable(block, target, rest, &r.views[i], r.sources)
 		if err != nil {
 			r.err = err
 			return nil

@@ -32,6 +32,18 @@ func (r *routing) factsIn(block *query.Select) query.Relation {
 	return facts
 }
 
+// finest returns facts, or a table of other facts that looks them up, as payments do rentals.
+func (r *routing) finest(facts query.Relation, chain *star.Chain) query.Relation {
+	for _, item := range chain.Inner {
+		if scan, ok := item.(*query.Scan); ok && item != facts && r.isRoot(scan.Table) {
+			if around, _ := chain.Split(scan); around.Scan(query.SourceIDs(facts)[0]) != nil {
+				facts = scan
+			}
+		}
+	}
+	return facts
+}
+
 // isMeasured reports whether an aggregate function of block reads item.
 func isMeasured(item query.Relation, block *query.Select) bool {
 	return hasNode(block, func(e query.Expr) bool {

@@ -4,6 +4,7 @@ package rewrite
 // those partial results. This makes a block of its own, which a view can answer, out of facts that are no star's root.
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/starfold/starfold/aggregates"
@@ -18,12 +19,14 @@ type partial struct {
 	inside func(*query.Column) bool
 	// optional says that its rows are LEFT JOINed, so that a row of NULLs stands for one row without facts.
 	optional bool
+	// distinct holds the arguments of DISTINCT measures. Each has a column in which the first block has NULL.
+	distinct map[int]query.Expr
 	failed   bool
 }
 
 // newPartial aggregates from. It takes over the conditions that read nothing else, and returns the others.
 func newPartial(id query.SourceID, from query.Relation, conditions []query.Expr) (*partial, []query.Expr) {
-	p := &partial{id: id, inside: star.ColumnOf(from), first: &query.Select{From: from, Grouped: true}}
+	p := &partial{id: id, inside: star.ColumnOf(from), first: &query.Select{From: from, Grouped: true}, distinct: map[int]query.Expr{}}
 	p.rows()
 	// Without keys there would be a row even for no facts.
 	p.first.Having = &query.Call{Func: query.FuncGreater, Args: []query.Expr{p.first.Outputs[0].Expr, query.Int(0)}, T: query.Boolean()}
@@ -36,6 +39,43 @@ func newPartial(id query.SourceID, from query.Relation, conditions []query.Expr)
 		}
 	}
 	return p, others
+}
+
+// blocks returns the first block, and one for each DISTINCT argument that has its values for the same keys, and states
+// that merge to nothing. Together their rows are the partial results.
+func (p *partial) blocks() []*query.Select {
+	blocks := []*query.Select{p.first}
+	for _, at := range slices.Sorted(maps.Keys(p.distinct)) {
+		values, key := *p.first, query.Bytewise(p.distinct[at])
+		values.GroupBy, values.Outputs = append(slices.Clone(values.GroupBy), key), slices.Clone(values.Outputs)
+		for i, out := range values.Outputs {
+			if state, ok := out.Expr.(*query.Aggregate); ok {
+				values.Outputs[i].Expr = query.Null(state.T)
+			}
+		}
+		values.Outputs[p.rows().Index].Expr = query.Cast(query.Int(0), p.rows().T)
+		values.Outputs[at].Expr = query.Cast(key, p.distinct[at].Type())
+		blocks = append(blocks, &values)
+	}
+	return blocks
+}
+
+// answerAll returns the rows of all of blocks, or nil unless a view answers for one of them.
+func (r *routing) answerAll(blocks []*query.Select) query.Query {
+	all, answered := &query.SetOp{Kind: query.Union, All: true}, false
+	for _, block := range blocks {
+		if answer := r.answer(star.Flatten(block)); answer != nil {
+			block, answered = answer, true
+		}
+		all.Inputs = append(all.Inputs, block)
+	}
+	switch {
+	case !answered:
+		return nil
+	case len(blocks) == 1:
+		return all.Inputs[0]
+	}
+	return all
 }
 
 // column adds an output to the first block, once.
@@ -133,6 +173,9 @@ func (p *partial) merging(block *query.Select, chain *star.Chain) *query.Select 
 
 func (p *partial) measure(measure *query.Aggregate) query.Expr {
 	own := !slices.ContainsFunc(measure.Args, func(arg query.Expr) bool { return !p.isInside(arg) })
+	if own && measure.Distinct && len(measure.Args) == 1 && !isExtreme(measure) && ignoresRepeats(measure) {
+		return query.WithChildren(measure, []query.Expr{p.values(measure.Args[0])})
+	}
 	if ignoresRepeats(measure) && (!own || !isExtreme(measure)) {
 		args := make([]query.Expr, len(measure.Args))
 		for i, arg := range measure.Args {
@@ -150,6 +193,17 @@ func (p *partial) measure(measure *query.Aggregate) query.Expr {
 		return measure
 	}
 	return finished
+}
+
+// values returns the column that takes each value of e.
+func (p *partial) values(e query.Expr) query.Expr {
+	column := &query.Column{Source: p.id, Index: len(p.first.Outputs), Name: query.Format(e), T: e.Type()}
+	p.first.Outputs = append(p.first.Outputs, query.Output{Label: column.Name, Expr: query.Null(column.T)})
+	p.distinct[column.Index] = e
+	if star.IsStrict(e) {
+		return column
+	}
+	return p.orUnmatched(column, withoutFacts(e))
 }
 
 // state has the first block work out a state of its own tables.

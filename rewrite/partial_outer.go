@@ -30,10 +30,8 @@ func (r *routing) answerOptional(block *query.Select, chain *star.Chain, at int)
 	if p.failed {
 		return nil
 	}
-	answer := r.answer(p.first)
-	if answer == nil {
+	if rows.Query = r.answerAll(p.blocks()); rows.Query == nil {
 		return nil
 	}
-	rows.Query = answer
 	return merged
 }

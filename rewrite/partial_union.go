@@ -27,8 +27,8 @@ func unionAll(item query.Relation) *query.SetOp {
 func (r *routing) answerUnion(block *query.Select, chain *star.Chain, at int) *query.Select {
 	union := chain.Inner[at].(*query.Derived)
 	p, conditions := newPartial(r.sources.Next(), union, chain.Conditions)
-	branches := &query.SetOp{Kind: query.Union, All: true}
-	chain.Inner[at], chain.Conditions = &query.Derived{ID: p.id, Alias: union.Alias, Query: branches}, conditions
+	rows := &query.Derived{ID: p.id, Alias: union.Alias}
+	chain.Inner[at], chain.Conditions = rows, conditions
 	for i, side := range chain.Optional {
 		chain.Optional[i].On = lo.Map(side.On, func(e query.Expr, _ int) query.Expr { return p.overRows(e) })
 	}
@@ -36,15 +36,14 @@ func (r *routing) answerUnion(block *query.Select, chain *star.Chain, at int) *q
 	if p.failed {
 		return nil
 	}
-	answered := false
+	var branches []*query.Select
 	for _, input := range unionAll(union).Inputs {
-		branch := overBranch(p.first, union.ID, &query.Derived{ID: r.sources.Next(), Alias: union.Alias, Query: star.AsStored(input)})
-		if answer := r.answer(star.Flatten(branch)); answer != nil {
-			branch, answered = answer, true
+		branch := &query.Derived{ID: r.sources.Next(), Alias: union.Alias, Query: star.AsStored(input)}
+		for _, block := range p.blocks() {
+			branches = append(branches, overBranch(block, union.ID, branch))
 		}
-		branches.Inputs = append(branches.Inputs, branch)
 	}
-	if !answered {
+	if rows.Query = r.answerAll(branches); rows.Query == nil {
 		return nil
 	}
 	return merged

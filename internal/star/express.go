@@ -85,6 +85,9 @@ func (c *Cover) fromParts(e query.Expr) (translated, missing query.Expr) {
 	case *query.Subquery:
 		return c.correlate(e)
 	case *query.Call:
+		if e.Func == query.FuncIsNull && c.target.isFilled(e.Args[0]) {
+			return &query.Literal{Value: query.Value{Text: "0"}, T: e.T}, nil
+		}
 		args := slices.Clone(query.Children(e))
 		for i, arg := range args {
 			if args[i], missing = c.operand(arg); args[i] == nil {

@@ -57,7 +57,7 @@ func (f *flattening) relation(from query.Relation, optional bool) (query.Relatio
 		return &join, left
 	case *query.Derived:
 		inner, ok := from.Query.(*query.Select)
-		if !ok || from.Lateral || !isRowByRow(inner) {
+		if !ok || from.Lateral || !IsRowByRow(inner) {
 			break
 		}
 		inner = Flatten(inner)
@@ -72,8 +72,8 @@ func (f *flattening) relation(from query.Relation, optional bool) (query.Relatio
 	return from, nil
 }
 
-// isRowByRow reports whether each row of block depends on one row of its FROM alone.
-func isRowByRow(block *query.Select) bool {
+// IsRowByRow reports whether each row of block depends on one row of its FROM alone.
+func IsRowByRow(block *query.Select) bool {
 	return block.From != nil && !block.Grouped && !block.Distinct && block.Having == nil && block.Limit == nil &&
 		!block.HasWindow() && isRepeatable(block.Where) &&
 		!slices.ContainsFunc(block.Outputs, func(out query.Output) bool { return !isRepeatable(out.Expr) })

@@ -18,6 +18,12 @@ func (s *Star) Nullable(e query.Expr) bool {
 	})
 }
 
+// isFilled reports whether e is a column that has a value in every row of the star's joins, whatever its filter keeps.
+func (s *Star) isFilled(e query.Expr) bool {
+	column, ok := e.(*query.Column)
+	return ok && s.has(column.Source) && s.fills(column)
+}
+
 // fills reports whether column is never NULL in a row that has its source.
 func (s *Star) fills(column *query.Column) bool {
 	if role := s.role(column.Source); role != nil {
