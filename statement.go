@@ -62,7 +62,7 @@ func (s *Session) execute(ctx context.Context, parsed *query.Parsed) (*Rows, err
 func (s *Session) run(ctx context.Context, txn *warehouse.Txn, env query.Env, statement query.Statement) (*Rows, error) {
 	switch statement := statement.(type) {
 	case *query.Read:
-		route, err := s.route(ctx, txn, env, statement.Query, s.rewriteMode())
+		route, err := s.route(ctx, txn, env, s.limited(statement.Query, env), s.rewriteMode())
 		if err != nil {
 			return nil, err
 		}
@@ -113,6 +113,14 @@ func checkDatabase(txn *warehouse.Txn, name string) error {
 func (s *Session) strategy() plan.Strategy { return plan.Strategy(s.variables.text(varMaintenance)) }
 
 func (s *Session) maintainer() *aggregates.Maintainer { return s.db.engine.Maintainer(s.strategy()) }
+
+// limited applies sql_select_limit.
+func (s *Session) limited(q query.Query, env query.Env) query.Query {
+	if s.variables.text(varSelectLimit) == noSelectLimit {
+		return q
+	}
+	return query.Limited(q, uint64(s.variables.number(varSelectLimit)), env.Sources)
+}
 
 func (s *Session) rewriteMode() rewrite.Mode { return rewrite.Mode(s.variables.text(varRewrite)) }
 

@@ -2,6 +2,7 @@ package starfold
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -20,6 +21,7 @@ const (
 	varMaintenance = "starfold_maintenance"
 	varReadOnly    = "transaction_read_only"
 	varRewrite     = "starfold_rewrite"
+	varSelectLimit = "sql_select_limit"
 	varSQLMode     = "sql_mode"
 	varTimeZone    = "time_zone"
 )
@@ -42,6 +44,9 @@ var systemVariables = map[string]systemVariable{
 	varTimeZone:   {initial: query.Text(query.UTC), accept: acceptTimeZone},
 	varSQLMode:    {initial: query.Text(defaultSQLMode), accept: acceptSQLMode},
 	varIsolation:  {initial: query.Text("READ-COMMITTED"), accept: acceptIsolation},
+
+	varSelectLimit:            {initial: query.Number(noSelectLimit), accept: acceptSelectLimit},
+	"cte_max_recursion_depth": between(query.DefaultRecursionDepth, 0, 1<<32-1),
 
 	"character_set_client":     {initial: query.Text("utf8mb4"), accept: acceptCharacterSet},
 	"character_set_connection": {initial: query.Text("utf8mb4"), accept: acceptCharacterSet},
@@ -135,6 +140,15 @@ func between(initial, least, most int64) systemVariable {
 		}
 		return query.Int(min(max(n, least), most)), nil
 	}}
+}
+
+const noSelectLimit = "18446744073709551615"
+
+func acceptSelectLimit(a assignment) (*query.Literal, error) {
+	if _, err := strconv.ParseUint(a.value.Text, 10, 64); err == nil && a.value.T.Kind == query.KindInt {
+		return a.value, nil
+	}
+	return between(0, 0, math.MaxInt64).accept(a)
 }
 
 func anyText(initial string) systemVariable {

@@ -46,6 +46,10 @@ func (in *inputs) addScans(from query.Relation) {
 
 func (in *inputs) addQuery(q query.Query) {
 	switch q := q.(type) {
+	case *query.Recursive:
+		for _, part := range q.Parts() {
+			in.addQuery(part)
+		}
 	case *query.SetOp:
 		for _, input := range q.Inputs {
 			in.addQuery(input)

@@ -86,3 +86,9 @@ func frameInterval(b query.FrameBound) string {
 	}
 	return "to_microseconds(" + strconv.FormatInt(min(n, mostMicros), 10) + ")"
 }
+
+// rowCount prints a count of rows so that DuckDB can add it to a position.
+func rowCount(digits string) string {
+	n, _ := strconv.ParseUint(digits, 10, 64) // gives the greatest value for one that is too long
+	return strconv.FormatUint(min(n, mostRows), 10)
+}

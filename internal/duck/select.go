@@ -14,6 +14,10 @@ func (p *Printer) Query(q query.Query) string {
 	switch q := q.(type) {
 	case *query.SetOp:
 		return p.setOp(q)
+	case *query.Recursive:
+		return p.recursive(q)
+	case *query.Previous:
+		return "SELECT * FROM " + recursiveName(q.Of)
 	case *query.Select:
 		return p.selectBlock(q, p.output)
 	}
@@ -36,6 +40,9 @@ func (p *Printer) selectBlock(s *query.Select, output outputPrinter) string {
 	}
 	if s.Grouped {
 		return p.groupedSelect(s, output)
+	}
+	if d, ok := s.From.(*query.Derived); ok && inheritsOrder(s) && hasSubquery(s) {
+		return p.inDerivedOrder(s, d, output)
 	}
 	rows := p.fromWhere(s.From, query.And(s.Where, s.Having))
 	head, tail := p.selectEnds(s, output)
@@ -149,7 +156,10 @@ func (p *Printer) Relation(r query.Relation) string {
 		if _, nested := r.Right.(*query.Join); nested {
 			right = "(" + right + ")"
 		}
-		switch {
+		switch d, _ := r.Right.(*query.Derived); {
+		case r.Outer && d != nil && d.Lateral:
+			// DuckDB takes only comparisons as the condition of such a join.
+			return left + " LEFT JOIN (SELECT * FROM " + right + " WHERE " + p.Condition(r.On) + ") AS " + Alias(d.ID) + " ON true"
 		case r.Outer:
 			return left + " LEFT JOIN " + right + " ON " + p.Condition(r.On)
 		case r.On == nil:

@@ -37,7 +37,7 @@ func (p *Printer) comparedRows(q query.Query) string {
 // holds them, for the expressions that are printed after it.
 func (p *Printer) derived(d *query.Derived) string {
 	s, ok := d.Query.(*query.Select)
-	if !ok || s.From == nil || s.Grouped || s.Distinct || s.Having != nil || s.Limit != nil || s.HasWindow() || d.ID >= firstOwnSource ||
+	if !ok || !query.IsMerged(s) || d.ID >= firstOwnSource ||
 		slices.ContainsFunc(s.Outputs, func(out query.Output) bool { return !repeatsVerbatim(out.Expr) }) {
 		return p.Query(d.Query)
 	}

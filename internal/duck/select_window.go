@@ -7,7 +7,6 @@ package duck
 
 import (
 	"slices"
-	"strconv"
 
 	"github.com/starfold/starfold/internal/query"
 	"github.com/starfold/starfold/internal/sqlerr"
@@ -16,26 +15,14 @@ import (
 // firstOwnSource is past the ids of any statement. The printer's own derived tables count on from it.
 const firstOwnSource query.SourceID = 1 << 30
 
-func (p *Printer) ownTable(s *query.Select) *query.Derived {
+func (p *Printer) ownTable(q query.Query) *query.Derived {
 	p.layers++
-	return &query.Derived{ID: firstOwnSource + query.SourceID(p.layers), Query: s}
+	return &query.Derived{ID: firstOwnSource + query.SourceID(p.layers), Query: q}
 }
 
 func readsOwnTable(s *query.Select) bool {
 	d, ok := s.From.(*query.Derived)
 	return ok && d.ID >= firstOwnSource
-}
-
-// columnOf returns the column of one of the printer's own tables that holds e, and adds it if there is none.
-func columnOf(d *query.Derived, e query.Expr) query.Expr {
-	s := d.Query.(*query.Select)
-	i := slices.IndexFunc(s.Outputs, func(out query.Output) bool {
-		return out.Expr == e || query.Equal(out.Expr, e) && query.IsDeterministic(e)
-	})
-	if i < 0 {
-		i, s.Outputs = len(s.Outputs), append(s.Outputs, query.Output{Expr: e})
-	}
-	return &query.Column{Source: d.ID, Index: i, T: e.Type()}
 }
 
 // windowLayers holds the rows that a block's windows read, and the same rows with the windows' values.
@@ -60,14 +47,14 @@ func (p *Printer) layerWindows(s *query.Select) *query.Select {
 }
 
 func (l *windowLayers) carried(e query.Expr) query.Expr {
-	return columnOf(l.windows, columnOf(l.rows, e))
+	return l.windows.Carry(l.rows.Carry(e))
 }
 
 // lift returns the column that stands for e, or nil if e is to be worked out from its operands.
 func (l *windowLayers) lift(e query.Expr) query.Expr {
 	switch e := e.(type) {
 	case *query.Window:
-		return columnOf(l.windows, l.overRows(e))
+		return l.windows.Carry(l.overRows(e))
 	case *query.Subquery:
 		if query.HasWindow(e) && len(query.OuterColumns(e.Query)) > 0 {
 			l.p.fail(sqlerr.Unsupported("comparing a window function with a correlated sub-select"))
@@ -93,7 +80,7 @@ func (l *windowLayers) overRows(w *query.Window) query.Expr {
 	operands := slices.Clone(query.Children(w))
 	for i, operand := range operands {
 		if i >= len(w.Args) || !isFixed(operand) {
-			operands[i] = columnOf(l.rows, operand)
+			operands[i] = l.rows.Carry(operand)
 		}
 	}
 	w = query.WithChildren(w, operands).(*query.Window)
@@ -109,10 +96,4 @@ func (l *windowLayers) overRows(w *query.Window) query.Expr {
 		part.Func, part.Args, part.T = a.Func, a.Args, a.T
 		return &part
 	})
-}
-
-// rowCount prints a count of rows so that DuckDB can add it to a position.
-func rowCount(digits string) string {
-	n, _ := strconv.ParseUint(digits, 10, 64) // gives the greatest value for one that is too long
-	return strconv.FormatUint(min(n, mostRows), 10)
 }

@@ -47,6 +47,8 @@ type binder struct {
 	views []Name
 	// stars, while a view is being created, holds the columns of each "*" in its text.
 	stars map[*ast.SelectField][]*namedColumn
+	// items holds each block's select list, for an ORDER BY that follows its parentheses.
+	items map[*Select][]selectItem
 	// depth counts the expressions and queries that are open, and tables the tables bound so far.
 	depth, tables int
 }
@@ -66,7 +68,7 @@ func newBinder(env Env) *binder {
 		env.Now = time.Now()
 	}
 	env.TimeZone = cmp.Or(env.TimeZone, UTC)
-	return &binder{env: env}
+	return &binder{env: env, items: map[*Select][]selectItem{}}
 }
 
 func (b *binder) descend() {

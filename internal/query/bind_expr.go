@@ -275,14 +275,22 @@ func (b *binder) aggregate(node *ast.AggregateFuncExpr, s *scope) Expr {
 	inner := *s
 	inner.inAggregate = true
 	args := b.exprs(node.Args, &inner)
-	var reads []*Column
 	for i, arg := range args {
 		args[i] = withoutAnyValue(arg)
-		reads = append(reads, FreeColumns(arg)...)
 	}
-	if len(reads) > 0 && !slices.ContainsFunc(reads, s.names.owns) {
-		unsupported("%s of an enclosing query's columns inside a sub-select", strings.ToUpper(name))
+	owner := aggregatingScope(args, s)
+	if owner == s {
+		return b.aggregateIn(s, node, args)
 	}
+	if !owner.allowsAggregates() && s.allowsAggregates() {
+		unsupported("%s of nothing but an enclosing query's columns, in a clause of it that has no aggregates", strings.ToUpper(name))
+	}
+	return b.lendAggregates(b.aggregateIn(owner, node, args), owner.block)
+}
+
+// aggregateIn makes an aggregate of the block of s.
+func (b *binder) aggregateIn(s *scope, node *ast.AggregateFuncExpr, args []Expr) Expr {
+	name := strings.ToLower(node.F)
 	if !s.allowsAggregates() {
 		raiseCode(sqlerr.InvalidGroupFunction, "Invalid use of group function")
 	}

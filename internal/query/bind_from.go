@@ -22,7 +22,9 @@ type fromItem struct {
 type commonTable struct {
 	node      *ast.CommonTableExpression
 	scope     *scope
-	recursive bool
+	recursive bool // it is in a WITH RECURSIVE
+	// recursion is set on the table that the expression's own steps read.
+	recursion *recursion
 }
 
 // with returns a scope inside outer that holds the clause's tables.
@@ -35,11 +37,7 @@ func (b *binder) with(node *ast.WithClause, outer *scope) *scope {
 		if slices.ContainsFunc(tables, func(t *commonTable) bool { return t.node.Name.O == cte.Name.O }) {
 			raiseCode(sqlerr.NonUniqueTable, "Not unique table/alias: '%s'", cte.Name.O)
 		}
-		visible := slices.Clone(tables)
-		if node.IsRecursive {
-			visible = append(visible, &commonTable{node: cte, recursive: true})
-		}
-		tables = append(tables, &commonTable{node: cte, scope: &scope{outer: outer, with: visible}})
+		tables = append(tables, &commonTable{node: cte, scope: &scope{outer: outer, with: slices.Clone(tables)}, recursive: node.IsRecursive})
 	}
 	return &scope{outer: outer, with: tables}
 }
@@ -57,13 +55,18 @@ func (s *scope) commonTable(name string) *commonTable {
 
 // from binds an item of FROM. outer is the scope around the query, not the query's own.
 func (b *binder) from(node ast.ResultSetNode, outer *scope) fromItem {
+	return b.fromAfter(fromNames{}, node, outer)
+}
+
+// fromAfter is from for an item that, if it is LATERAL, can read the tables before it.
+func (b *binder) fromAfter(before fromNames, node ast.ResultSetNode, outer *scope) fromItem {
 	b.descend()
 	defer b.ascend()
 	if join, ok := node.(*ast.Join); ok {
 		if join.Right == nil {
-			return b.from(join.Left, outer)
+			return b.fromAfter(before, join.Left, outer)
 		}
-		return b.join(join, outer)
+		return b.join(before, join, outer)
 	}
 	if b.tables++; b.tables > maxTables {
 		raiseCode(sqlerr.TooManyTables, "Too many tables: a statement can read %d", maxTables)
@@ -73,13 +76,15 @@ func (b *binder) from(node ast.ResultSetNode, outer *scope) fromItem {
 		return b.namedTable(name, cmp.Or(table.AsName.O, name.Name.O), outer)
 	}
 	if table.Lateral {
-		unsupported("LATERAL")
+		outer = &scope{outer: outer, names: before, clause: fromClause}
 	}
 	if table.AsName.O == "" {
 		raiseCode(sqlerr.DerivedNeedsAlias, "Every derived table must have its own alias")
 	}
 	q := b.query(table.Source, outer)
-	return b.derived(q, Name{Name: table.AsName.O}, columnLabels(q, nil))
+	item := b.derived(q, Name{Name: table.AsName.O}, columnLabels(q, writtenNames(table.ColumnNames)))
+	item.relation.(*Derived).Lateral = table.Lateral && slices.ContainsFunc(OuterColumns(q), before.owns)
+	return item
 }
 
 func (b *binder) namedTable(node *ast.TableName, alias string, outer *scope) fromItem {
@@ -87,11 +92,7 @@ func (b *binder) namedTable(node *ast.TableName, alias string, outer *scope) fro
 		unsupported("TABLESAMPLE and AS OF")
 	}
 	if cte := outer.commonTable(node.Name.O); cte != nil && node.Schema.O == "" {
-		if cte.recursive {
-			unsupported("recursive common table expressions")
-		}
-		q := b.query(cte.node.Query, cte.scope)
-		return b.derived(q, Name{Name: alias}, columnLabels(q, writtenNames(cte.node.ColNameList)))
+		return b.commonTableItem(cte, alias)
 	}
 	name := b.tableName(node)
 	object := b.lookup(name)
@@ -121,14 +122,20 @@ func (b *binder) scanSource(scan *Scan, alias string) *source {
 
 func (b *binder) derived(q Query, as Name, labels []string) fromItem {
 	d := &Derived{ID: b.env.Sources.Next(), Alias: as.Name, Query: q}
-	s := &source{database: as.Database, alias: as.Name, id: d.ID}
-	for i, field := range q.Fields() {
+	s := &source{database: as.Database, alias: as.Name, id: d.ID, merged: IsMerged(q)}
+	for i, field := range q.Fields()[:len(labels)] {
 		if slices.ContainsFunc(labels[:i], func(label string) bool { return strings.EqualFold(label, labels[i]) }) {
 			raiseCode(sqlerr.DuplicateColumn, "Duplicate column name '%s'", labels[i])
 		}
 		s.add(labels[i], &Column{Source: d.ID, Index: i, Name: labels[i], T: field.Type})
 	}
 	return fromItem{relation: d, fromNames: s.names()}
+}
+
+// IsMerged reports whether MySQL merges q into the query that reads it, and does not store its rows first.
+func IsMerged(q Query) bool {
+	s, ok := q.(*Select)
+	return ok && s.From != nil && !s.Grouped && !s.Distinct && s.Having == nil && s.Limit == nil && !s.HasWindow()
 }
 
 // columnLabels returns the names given to q's columns, or else their own.
@@ -148,8 +155,12 @@ func columnLabels(q Query, given []string) []string {
 	return labels
 }
 
-func (b *binder) join(node *ast.Join, outer *scope) fromItem {
-	left, right := b.from(node.Left, outer), b.from(node.Right, outer)
+func (b *binder) join(before fromNames, node *ast.Join, outer *scope) fromItem {
+	left := b.fromAfter(before, node.Left, outer)
+	if node.Tp != ast.RightJoin {
+		before = before.and(left.fromNames)
+	}
+	right := b.fromAfter(before, node.Right, outer)
 	for _, l := range left.sources {
 		for _, r := range right.sources {
 			if l.alias == r.alias && l.database == r.database {
@@ -157,7 +168,7 @@ func (b *binder) join(node *ast.Join, outer *scope) fromItem {
 			}
 		}
 	}
-	names := fromNames{sources: slices.Concat(left.sources, right.sources), columns: slices.Concat(left.columns, right.columns)}
+	names := left.and(right.fromNames)
 	if node.Tp == ast.RightJoin {
 		left, right = right, left
 	}

@@ -38,6 +38,7 @@ type source struct {
 	database, alias string
 	id              SourceID
 	scan            *Scan // nil for a derived table or a view
+	merged          bool  // see IsMerged
 	columns         []*namedColumn
 }
 
@@ -56,6 +57,10 @@ type fromNames struct {
 	sources []*source
 	// columns are those of "*", which bare names reach. A column of USING is there once.
 	columns []*namedColumn
+}
+
+func (n fromNames) and(more fromNames) fromNames {
+	return fromNames{sources: slices.Concat(n.sources, more.sources), columns: slices.Concat(n.columns, more.columns)}
 }
 
 func (n fromNames) owns(c *Column) bool {
@@ -108,6 +113,8 @@ type block struct {
 	items, groups      []selectItem
 	aggregates, rollup bool
 	windows            []ast.WindowSpec
+	// lent holds the block's aggregates that its sub-selects read.
+	lent *Derived
 }
 
 // scope is the place in a statement at which an expression stands.
@@ -139,7 +146,7 @@ func (s *scope) allowsAggregates() bool {
 // column resolves a name, in this query or else in the nearest one around it.
 func (s *scope) column(name *ast.ColumnName) Expr {
 	for level := s; level != nil; level = level.outer {
-		e := level.resolve(name, level != s)
+		e := level.resolve(name, level != s, s.inAggregate || level.inAggregate)
 		if e == nil {
 			continue
 		}
@@ -149,11 +156,11 @@ func (s *scope) column(name *ast.ColumnName) Expr {
 		}
 		if holdsAggregate(e) || holdsGrouping(e) {
 			switch {
-			case level != s:
-				unsupported("a sub-select that reads the enclosing query's aggregate '%s'", name.Name.O)
-			case s.inAggregate:
+			case level != s && s.clause == havingClause:
+				unsupported("a sub-select that reads the enclosing query's aggregate by its alias '%s'", name.Name.O)
+			case level == s && s.inAggregate:
 				raiseCode(sqlerr.InvalidGroupFunction, "Invalid use of group function")
-			case s.clause == groupClause:
+			case level != s || s.clause == groupClause:
 				raiseCode(sqlerr.IllegalReference, "Reference '%s' not supported (reference to group function)", name.Name.O)
 			}
 		}
@@ -165,8 +172,8 @@ func (s *scope) column(name *ast.ColumnName) Expr {
 
 // resolve looks a name up at one level. HAVING sees only GROUP BY and the select list, outside its aggregates. Other
 // clauses see the tables first, and those that follow WHERE then see the select list.
-func (s *scope) resolve(name *ast.ColumnName, fromSubquery bool) Expr {
-	if s.clause == havingClause && !s.inAggregate {
+func (s *scope) resolve(name *ast.ColumnName, fromSubquery, inAggregate bool) Expr {
+	if s.clause == havingClause && !inAggregate {
 		if key := findItem(s.block.groups, name, s.clause); key != nil {
 			return key
 		}

@@ -19,6 +19,9 @@ func (b *binder) query(node ast.Node, outer *scope) Query {
 	case *ast.SubqueryExpr:
 		return b.query(node.Query, outer)
 	case *ast.SelectStmt:
+		if node.Kind == ast.SelectStmtKindValues {
+			return b.valuesQuery(node, outer)
+		}
 		s, _ := b.selectBlock(node, outer)
 		return s
 	case *ast.SetOprStmt:
@@ -35,7 +38,7 @@ func (b *binder) query(node ast.Node, outer *scope) Query {
 func checkSelectForm(node *ast.SelectStmt) {
 	switch {
 	case node.Kind == ast.SelectStmtKindValues:
-		unsupported("VALUES as a query")
+		unsupported("VALUES as a query here")
 	case node.SelectIntoOpt != nil:
 		unsupported("SELECT ... INTO")
 	case node.SelectStmtOpts != nil && node.CalcFoundRows:
@@ -83,6 +86,13 @@ func (b *binder) selectBlock(node *ast.SelectStmt, outer *scope) (*Select, fromN
 	if rollup {
 		sel = withRollupKeys(sel)
 	}
+	if s.block.lent != nil {
+		if !sel.Grouped {
+			raiseCode(sqlerr.AggregateInOrder, "ORDER BY contains aggregate function and applies to the result of a non-aggregated query")
+		}
+		sel = overLentAggregates(sel, s.block.lent, from.fromNames)
+	}
+	b.items[sel] = s.block.items
 	return sel, from.fromNames
 }
 
@@ -106,6 +116,9 @@ func (b *binder) selectField(field *ast.SelectField, s *scope) {
 		item := selectItem{Output: Output{Label: fieldLabel(field), Expr: b.expr(field.Expr, s)}}
 		if name := bareColumn(field.Expr); name != nil {
 			item.column = s.names.find(name, s.clause)
+			if item.column != nil && item.column.source.merged && item.Label == name.Name.O && field.AsName.O == "" {
+				item.Label = item.column.name
+			}
 		}
 		s.block.items = append(s.block.items, item)
 		return
@@ -165,9 +178,18 @@ func fieldLabel(field *ast.SelectField) string {
 			}
 			label = strings.TrimLeftFunc(value, func(r rune) bool { return r <= ' ' })
 		case int64, uint64, float64, decimalDigits:
-			label = strings.Trim(label, "(+ )")
+			if bare := strings.Trim(label, "(+ )"); !strings.EqualFold(bare, "true") && !strings.EqualFold(bare, "false") {
+				label = bare
+			}
 		}
 	}
+	// MySQL keeps names in utf8mb3.
+	label = strings.Map(func(r rune) rune {
+		if r > 0xFFFF {
+			return '?'
+		}
+		return r
+	}, label)
 	return strings.ToValidUTF8(label[:min(len(label), maxLabelBytes)], "")
 }
 

@@ -91,9 +91,25 @@ func (b *binder) ordered(q Query, order *ast.OrderByClause, limit *ast.Limit, ou
 		s.block.items = append(s.block.items, selectItem{Output: out, column: result.columns[i]})
 	}
 	s.names = result.names()
+	if block, ok := q.(*Select); ok && block.OrderBy == nil && block.Limit == nil && b.items[block] != nil {
+		// Parentheses alone do not hide the tables that the select list names.
+		for i, item := range b.items[block] {
+			s.block.items[i].column = item.column
+		}
+	} else if order != nil {
+		checkUnqualified(order)
+	}
 	sel.OrderBy, sel.Limit = b.orderBy(order, s), limitOf(limit)
 	if s.block.aggregates || sel.HasWindow() {
 		raiseCode(sqlerr.AggregateInSetOrder, "ORDER BY contains aggregate function and applies to a UNION, EXCEPT or INTERSECT")
 	}
 	return sel.Map(withoutAnyValue)
+}
+
+func checkUnqualified(order *ast.OrderByClause) {
+	for _, by := range order.Items {
+		if name := bareColumn(by.Expr); name != nil && name.Table.O != "" {
+			raiseCode(sqlerr.TableInGlobalOrder, "Table '%s' from one of the SELECTs cannot be used in global ORDER clause", name.Table.O)
+		}
+	}
 }

@@ -19,6 +19,8 @@ func (m *blockMapper) query(q Query) Query {
 		block := q.Map(m.expr)
 		block.From = from
 		return m.f(block)
+	case *Recursive:
+		return q.MapParts(m.query)
 	case *SetOp:
 		c := *q
 		c.Inputs = make([]Query, len(q.Inputs))

@@ -83,10 +83,15 @@ func effectOf(node ast.StmtNode) Effect {
 func parseMySQL(sql string) ast.StmtNode {
 	checkNesting(sql)
 	p := parsers.Get().(*parser.Parser)
+	patched := &patches{original: sql, sql: sql}
 	nodes, _, err := p.ParseSQL(sql)
-	if err != nil {
+	for err != nil {
+		if at := parserPosition.FindStringSubmatch(err.Error()); at == nil || !patched.mend(at[2]) {
+			raise(parseError(sql, err))
+		}
 		// A parser that failed may keep state, so it is not reused.
-		raise(parseError(sql, err))
+		p = parser.New()
+		nodes, _, err = p.ParseSQL(patched.sql)
 	}
 	defer parsers.Put(p)
 	switch len(nodes) {
@@ -96,6 +101,7 @@ func parseMySQL(sql string) ast.StmtNode {
 	default:
 		raise(syntaxErrorNear(strings.TrimSpace(nodes[1].OriginalText()), 1))
 	}
+	patched.restore(nodes[0])
 	return nodes[0]
 }
 

@@ -104,20 +104,9 @@ func unparsedConstruct(sql, near string) string {
 		switch {
 		case c.sees("json_table", "("):
 			return "JSON_TABLE"
-		case c.is(")") && at.is("(") && startsColumnList(c, near):
-			return "a column list after a derived table's alias; use aliases inside it, or WITH"
-		case c.sees("by", "rollup", "("):
-			return "GROUP BY ROLLUP"
 		case c.sees("into", "@"), c.sees("into", "outfile"), c.sees("into", "dumpfile"):
 			return "SELECT ... INTO"
 		}
 	}
 	return ""
-}
-
-// startsColumnList reports whether c is at ") AS alias", and near follows that.
-func startsColumnList(c cursor, near string) bool {
-	c.take()
-	c.accept("as")
-	return c.take().isName() && strings.HasPrefix(c.sql[c.start:], near)
 }

@@ -1,6 +1,6 @@
 package query
 
-// Query yields rows: a *Select or a *SetOp.
+// Query yields rows: a *Select, a *SetOp, a *Recursive or a *Previous.
 type Query interface {
 	// Fields describes the result's columns.
 	Fields() []Field

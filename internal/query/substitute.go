@@ -44,6 +44,8 @@ func (s *substitution) query(q Query) Query {
 	switch q := q.(type) {
 	case *Select:
 		return s.block(q)
+	case *Recursive:
+		return q.MapParts(s.query)
 	case *SetOp:
 		c := *q
 		c.Inputs = make([]Query, len(q.Inputs))

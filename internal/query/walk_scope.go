@@ -34,6 +34,10 @@ func FreeColumns(e Expr) []*Column {
 func OuterColumns(q Query) []*Column {
 	var columns []*Column
 	switch q := q.(type) {
+	case *Recursive:
+		for _, part := range q.Parts() {
+			columns = append(columns, OuterColumns(part)...)
+		}
 	case *SetOp:
 		for _, input := range q.Inputs {
 			columns = append(columns, OuterColumns(input)...)

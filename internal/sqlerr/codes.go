@@ -71,6 +71,7 @@ const (
 	SubqueryRows              Code = 1242
 	IllegalReference          Code = 1247
 	DerivedNeedsAlias         Code = 1248
+	TableInGlobalOrder        Code = 1250
 	OutOfRange                Code = 1264
 	DataTruncated             Code = 1265
 	CollationCharset          Code = 1253
@@ -180,6 +181,7 @@ const (
 	ColumnInPartitioning      Code = 3855
 	AmbiguousConstraint       Code = 3939
 	NoSuchConstraint          Code = 3940
+	EmptyValuesRow            Code = 3942
 	ColumnInCheck             Code = 3959
 	NoParentKey               Code = 6125
 )
