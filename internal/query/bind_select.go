@@ -231,11 +231,23 @@ func (b *binder) groupBy(node *ast.GroupByClause, s *scope) []Expr {
 		if key.column != nil {
 			s.block.groups = append(s.block.groups, key)
 		}
-		if e := withoutAnyValue(key.Expr); node.Rollup || IndexOf(keys, e) < 0 {
+		e := withoutAnyValue(key.Expr)
+		switch first := IndexOf(keys, e); {
+		case first < 0:
+			keys = append(keys, e)
+		case node.Rollup && !isSameName(node.Items[first].Expr, by.Expr):
+			// MySQL tells such keys apart by their text, which the tree does not keep.
+			unsupported("WITH ROLLUP over two keys that are both %s", Format(e))
+		case node.Rollup:
 			keys = append(keys, e)
 		}
 	}
 	return keys
+}
+
+func isSameName(a, b ast.ExprNode) bool {
+	first, second := bareColumn(a), bareColumn(b)
+	return first != nil && second != nil && first.Name.L == second.Name.L
 }
 
 // groupedColumn returns the table's column that GROUP BY prefers to a select item of the same name. Where several

@@ -87,7 +87,7 @@ func TestBindRefusesByName(t *testing.T) {
 		"SELECT a INTO @x FROM t":                                              "INTO",
 		"SELECT a FROM t FOR UPDATE":                                           "FOR UPDATE",
 		"SELECT @x := 1":                                                       "assigning @x",
-		"SELECT (SELECT SUM(t.a)) FROM t":                                      "enclosing query",
+		"SELECT a FROM t WHERE (SELECT SUM(t.a))":                                      "enclosing query",
 		"SELECT RAND() AS r FROM t HAVING r > 0.5":                             "random",
 		"WITH RECURSIVE r AS (SELECT 1 UNION SELECT * FROM r) SELECT * FROM r": "recursive",
 		"INSERT INTO t VALUES (1, a)":                                          "its own row",
