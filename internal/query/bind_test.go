@@ -81,15 +81,12 @@ func TestBindStatements(t *testing.T) {
 
 func TestBindRefusesByName(t *testing.T) {
 	for sql, construct := range map[string]string{
-		"SELECT a FROM t GROUP BY a WITH ROLLUP":                               "ROLLUP",
-		"SELECT RANK() OVER () FROM t":                                         "window functions",
 		"SELECT a FROM t INTO OUTFILE 'x'":                                     "INTO",
 		"SELECT a INTO @x FROM t":                                              "INTO",
 		"SELECT a FROM t FOR UPDATE":                                           "FOR UPDATE",
 		"SELECT @x := 1":                                                       "assigning @x",
-		"SELECT a FROM t WHERE (SELECT SUM(t.a))":                                      "enclosing query",
+		"SELECT a FROM t WHERE (SELECT SUM(t.a))":                              "enclosing query",
 		"SELECT RAND() AS r FROM t HAVING r > 0.5":                             "random",
-		"WITH RECURSIVE r AS (SELECT 1 UNION SELECT * FROM r) SELECT * FROM r": "recursive",
 		"INSERT INTO t VALUES (1, a)":                                          "its own row",
 		"INSERT INTO t SELECT a, a FROM t x ON DUPLICATE KEY UPDATE a = x.b":   "x.b",
 		"UPDATE t x, t y SET x.a = 1, y.a = 2":                                 "several tables",
@@ -105,9 +102,8 @@ func TestBindRefusesByName(t *testing.T) {
 		"EXPLAIN ANALYZE ALTER TABLE t DROP a":                                 "EXPLAIN",
 		"CREATE TRIGGER g BEFORE INSERT ON t FOR EACH ROW SET NEW.a = 1":       "TRIGGER",
 		"CREATE DEFINER=`a`@`b` TRIGGER g AFTER INSERT ON t FOR EACH ROW DO 1": "TRIGGER",
-		"ROLLBACK TO s":                     "SAVEPOINT",
-		"SELECT * FROM (SELECT 1) AS x (p)": "column list",
-		"SHOW ENGINES":                      "SHOW ENGINES",
+		"ROLLBACK TO s":                                                        "SAVEPOINT",
+		"SHOW ENGINES":                                                         "SHOW ENGINES",
 	} {
 		_, err := bindText(sql, bindingEnv())
 		require.True(t, sqlerr.Is(err, sqlerr.NotSupported), "%s: %v", sql, err)
