@@ -64,14 +64,18 @@ func (d *Draft) Amend(r *Refusal) []*Draft {
 		return []*Draft{next}
 	case viewFilter:
 		next := d.copy()
-		next.Star.Filter = lo.Reject(next.Star.Filter, func(e query.Expr, _ int) bool { return query.Equal(e, r.Expr) })
-		next.loosen(r.Expr)
-		next.edits = append(next.edits, "drop its condition "+r.Expression())
+		next.drop(r.Expr)
 		return []*Draft{next.laidOut()}
 	case viewJoin:
 		next := d.copy()
 		next.loosen(r.role.on())
 		next.edits = append(next.edits, "make its join to "+label(r.role.Scan)+" a LEFT JOIN"+d.orForeignKey(r.role))
+		// A filter that rejects its NULLs would make it an inner join again.
+		for _, condition := range d.Star.Filter {
+			if rejects(condition, func(column *query.Column) bool { return column.Source == r.role.Scan.ID }) {
+				next.drop(condition)
+			}
+		}
 		return []*Draft{next.laidOut()}
 	}
 	return nil
@@ -172,6 +176,15 @@ func (d *Draft) adopt(c *Cover, e query.Expr, ids map[query.SourceID]query.Sourc
 		d.edits = append(d.edits, "add LEFT JOIN "+label(placed.Scan)+" ON "+d.Star.format(placed.on()))
 	}
 	return moved(e, ids)
+}
+
+func (d *Draft) drop(condition query.Expr) {
+	if query.IndexOf(d.Star.Filter, condition) < 0 {
+		return
+	}
+	d.Star.Filter = lo.Reject(d.Star.Filter, func(e query.Expr, _ int) bool { return query.Equal(e, condition) })
+	d.edits = append(d.edits, "drop its condition "+clipped(d.Star.format(condition)))
+	d.loosen(condition)
 }
 
 // loosen makes optional the joins that a condition, now lifted, may have turned from LEFT JOINs into inner ones.

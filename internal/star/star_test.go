@@ -30,7 +30,7 @@ func (c tables) add(name string, columns ...string) *query.Table {
 	return table
 }
 
-func read(t *testing.T, sql string) (*query.Select, *star.Star) {
+func read(t testing.TB, sql string) (*query.Select, *star.Star) {
 	catalog := tables{}
 	catalog.add("sale", "sale_id", "sold_at", "sent_to", "x").ForeignKeys = []query.ForeignKey{
 		{Columns: []int{1}, Parent: "shop", ParentColumns: []int{0}},
