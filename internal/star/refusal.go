@@ -58,7 +58,7 @@ func (r *Refusal) Expression() string {
 
 // Repeats reports whether r and other object to the same thing.
 func (r *Refusal) Repeats(other *Refusal) bool {
-	return r.Reason == other.Reason && query.Equal(r.Expr, other.Expr) && query.Equal(r.whole, other.whole)
+	return r.obstacle == other.obstacle && query.Equal(r.Expr, other.Expr) && query.Equal(r.whole, other.whole)
 }
 
 // longestShown is the most characters of an expression that a message shows.
