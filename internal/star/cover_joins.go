@@ -119,12 +119,28 @@ func (c *Cover) isAssured(role *Role) bool {
 
 // witness returns a stored key that is NULL in the groups that lack the role and in no row of the target, or nil.
 func (c *Cover) witness(role *Role) *query.Column {
-	for index := range role.Scan.Table.Columns {
-		if key := c.storedKey(role.Scan, index); key != nil && !c.target.Nullable(role.Scan.Column(index)) {
-			return key
+	for _, p := range c.pairs {
+		if !slices.ContainsFunc(c.pairs, func(own pair) bool {
+			return own.target == role.Scan.ID && c.Summary.Star.hangsOn(p.view, own.view)
+		}) {
+			continue
+		}
+		scan := c.target.Scan(p.target)
+		for i, key := range c.Summary.Keys {
+			if column, ok := key.(*query.Column); ok && column.Source == p.view && !c.target.Nullable(scan.Column(column.Index)) {
+				return c.Summary.Column(c.ID, i)
+			}
 		}
 	}
 	return nil
+}
+
+// hangsOn reports whether a row that has source id is sure to have source parent, through which it is joined.
+func (s *Star) hangsOn(id, parent query.SourceID) bool {
+	role := s.role(id)
+	return id == parent || role != nil && anyRejects(role.Match, func(column *query.Column) bool {
+		return column.Source != id && s.hangsOn(column.Source, parent)
+	})
 }
 
 // storedKey returns the key that is this very column of a source of the target, and not a twin of it, or nil.
