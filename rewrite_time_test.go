@@ -224,3 +224,36 @@ func TestBucketsOfOutlyingDatesAreExactOrRefused(t *testing.T) {
 		})
 	}
 }
+
+func TestRangesEqualDetail(t *testing.T) {
+	bounds := []string{"", " 00:00:00", " 00:00:00.001", " 00:00:01", " 08:00:00", " 12:00:30", " 23:59:59", " 23:59:59.999", " 23:59:59.999999"}
+	for seed, columnType := range []string{"DATE", "DATETIME", "DATETIME(3)", "TIMESTAMP(6)"} {
+		t.Run(columnType, func(t *testing.T) {
+			w := starWriter{rand.New(rand.NewPCG(*timeSeed, uint64(seed)))}
+			session := openTimes(t, columnType, awkwardInstants(w.Rand, ordinaryDays()...))
+			execAll(t, session, "SET starfold_maintenance = 'incremental'")
+			bound := func() string { return "'" + w.oneOf(ordinaryDays()...) + w.oneOf(bounds...) + "'" }
+			routed, tried := 0, 0
+			for round := range *timeRounds {
+				execAll(t, session, "SET time_zone = '"+w.oneOf("+00:00", "+00:00", "-08:00", "America/Los_Angeles")+"'")
+				view := groupedBy(append(strings.Split(w.oneOf(spellings[w.oneOf("hour", "day", "monday", "month", "quarter")]...), ";"), "m % 2"),
+					"SUM(m), MAX(m), COUNT(DISTINCT m % 7)")
+				execAll(t, session, "CREATE OR REPLACE MATERIALIZED VIEW v AS "+view, fmt.Sprintf("UPDATE t SET m = m + 1 WHERE m %% 9 = %d", round%9))
+				for range 6 {
+					x := w.oneOf("x", "x", "x", "DATE(x)")
+					condition := w.oneOf(x+" BETWEEN "+bound()+" AND "+bound(), x+" > "+bound(), bound()+" >= "+x,
+						x+" >= "+bound()+" AND m % 2 = 1 AND x < "+bound(), "x > "+bound()+" AND x >= "+bound())
+					sql := "SELECT m % 2, COUNT(*), " + w.oneOf("AVG(m)", "MAX(m)", "COUNT(DISTINCT m % 7)", "MIN(m % 2)") +
+						" FROM t WHERE " + condition + " GROUP BY 1"
+					if tried++; isRouted(t, session, sql) {
+						routed++
+						requireSameWithoutRewrite(t, session, sql, view)
+					}
+				}
+			}
+			require.Greater(t, routed, tried/2)
+		})
+	}
+}
+
+var timeRounds = flag.Int("time.rounds", 4, "how many views of each column type TestRangesEqualDetail tries")

@@ -80,7 +80,7 @@ func starOf(block *query.Select) (*star.Star, *star.Refusal) {
 // answerStar tries each view on a block whose FROM and WHERE are target, joined to rest.
 func (r *routing) answerStar(block *query.Select, target *star.Star, rest *star.Chain) *query.Select {
 	var d decision
-	target.Extents = r.extent
+	target.Extents, target.MayReadDetail = r.extent, true
 	for i := range r.views {
 		m, refusal, err := matchAnyTable(block, target, rest, &r.views[i], r.sources)
 		if err != nil {

@@ -1,6 +1,8 @@
 package rewrite
 
 import (
+	"math"
+
 	"github.com/starfold/starfold/internal/query"
 	"github.com/starfold/starfold/internal/star"
 )
@@ -11,6 +13,9 @@ const (
 	closeRows   = 10_000
 )
 
+// endRows is what planning and starting a read of detail costs, however few rows it finds.
+const endRows = 50_000
+
 // cheapest prices the matches and returns the best, or nil if detail is cheaper.
 func (r *routing) cheapest(target *star.Star, verdicts []verdict) *match {
 	var best *match
@@ -18,7 +23,7 @@ func (r *routing) cheapest(target *star.Star, verdicts []verdict) *match {
 		if v.match == nil {
 			continue
 		}
-		if v.match.cost = r.matchCost(v.match); best == nil || v.match.cost < best.cost {
+		if v.match.cost = r.matchCost(v.match); best == nil || v.match.rank() < best.rank() {
 			best = v.match
 		}
 	}
@@ -37,7 +42,21 @@ func (r *routing) matchCost(m *match) int64 {
 	for _, dimension := range dimensions {
 		cost += r.rows(dimension)
 	}
+	if ends := m.cover.Ends(); ends != nil {
+		shape := m.view.Star
+		facts := r.rows(shape.Root)
+		dimensions := r.detailCost(shape) - facts
+		cost += int64(len(tables)) * (int64(math.Ceil(ends.Share*float64(facts))) + int64(len(ends.Ends))*dimensions)
+	}
 	return cost
+}
+
+// rank orders the matches of one block.
+func (m *match) rank() int64 {
+	if ends := m.cover.Ends(); ends != nil {
+		return m.cost + endRows*int64(len(ends.Ends))
+	}
+	return m.cost
 }
 
 func (r *routing) detailCost(target *star.Star) int64 {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/samber/lo"
 
+	"github.com/starfold/starfold/internal/bucket"
 	"github.com/starfold/starfold/internal/plan"
 	"github.com/starfold/starfold/internal/query"
 	"github.com/starfold/starfold/internal/sqlerr"
@@ -110,6 +111,10 @@ func (m *match) describe() string {
 			names = append(names, dimension.Table.Name.Name)
 		}
 		text += ", joined back to " + list(names)
+	}
+	if ends := m.cover.Ends(); ends != nil && len(ends.Ends) > 0 {
+		spans := lo.Map(ends.Ends, func(end bucket.Span, _ int) string { return end.String() })
+		text += ", with detail for " + query.Format(ends.Of) + " in " + strings.Join(spans, " and ")
 	}
 	if m.carries() {
 		text += ", joined to " + list(namesOf(m.carried.After(m.target.Root))[1:])

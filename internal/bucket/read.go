@@ -150,6 +150,13 @@ func (r *reader) readNumber(call *query.Call, args []value) (value, bool) {
 		} else if ok {
 			return unbounded(unknownOf()), true
 		}
+		if a, b := args[0].form, args[1].form; call.Args[0].Type().IsDated() && call.Args[1].Type().IsDated() {
+			if call.Func == query.FuncGreater || call.Func == query.FuncLessEqual {
+				a = a.add(-1)
+			}
+			// The sign of a difference is that of its whole days.
+			return unbounded(unknownOf(a.plus(-1, b).div(day))), true
+		}
 	case "div":
 		return r.quotient(call.Args[0], call.Args[1])
 	case "floor":

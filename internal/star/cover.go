@@ -20,6 +20,7 @@ type Cover struct {
 	live     bool // dead groups must not be read
 	// tooCoarse is the last refusal of rollTime.
 	tooCoarse *Refusal
+	ends      *Ends
 }
 
 // pair is a source of the target and one of the view that hold the same row for each root row.
@@ -97,7 +98,7 @@ func (c *Cover) Distinct(e query.Expr) *query.Column {
 
 // Relation returns the FROM and WHERE that yield the covering groups. Call it after the other methods.
 func (c *Cover) Relation(live bool) (query.Relation, query.Expr) {
-	from := c.Summary.Read(c.ID, Need{Live: live || c.live, Distinct: c.distinct}, c.sources)
+	from := c.read(Need{Live: live || c.live, Distinct: c.distinct})
 	for _, join := range c.joins {
 		from = &query.Join{Left: from, Right: join.scan, Outer: join.outer, On: join.on}
 	}

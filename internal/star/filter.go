@@ -7,6 +7,7 @@ package star
 //	after:  SELECT SUM(sum_x) FROM view WHERE shop = 3
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/samber/lo"
@@ -41,6 +42,8 @@ func (c *Cover) applyFilter() *Refusal {
 		return nil
 	}
 	given := proofs.stored(applied)
+	var uneven []query.Expr
+	var first *Refusal
 	for _, t := range left {
 		rest := proofs.simplify(given, t, isTrue)
 		if rest.isAlways() {
@@ -48,9 +51,13 @@ func (c *Cover) applyFilter() *Refusal {
 		}
 		condition, refusal := c.Express(rest.condition())
 		if refusal != nil {
-			return refusal
+			uneven, first = append(uneven, t), cmp.Or(first, refusal)
+			continue
 		}
 		c.filter = append(c.filter, condition)
+	}
+	if first != nil && !c.cutEnds(uneven) {
+		return first
 	}
 	return nil
 }

@@ -40,7 +40,7 @@ func (s *Star) rootedAt(root *query.Scan) *Star {
 		return nil
 	}
 	if b := build(tables, root); b.refusal == nil {
-		b.Extents = s.Extents
+		b.Extents, b.MayReadDetail = s.Extents, s.MayReadDetail
 		return b.Star
 	}
 	return nil

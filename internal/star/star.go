@@ -16,6 +16,8 @@ type Star struct {
 	Filter []query.Expr // conjuncts
 	// Extents, if set, tells where the dates in the tables lie.
 	Extents Extents
+	// MayReadDetail lets a Cover read from detail the buckets that a range cuts through.
+	MayReadDetail bool
 }
 
 // Role is one use of a dimension.

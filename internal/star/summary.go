@@ -85,15 +85,24 @@ func (s *Summary) Read(id query.SourceID, need Need, sources *query.Sources) que
 	if !need.Live && len(need.Distinct) == 0 {
 		return &query.Scan{ID: id, Alias: s.Name.Name, Table: s.Tables[0]}
 	}
-	inputs := []query.Query{s.readStates(need.Live, sources)}
-	for _, i := range need.Distinct {
-		inputs = append(inputs, s.readValues(i, sources))
+	var inputs []query.Query
+	for _, block := range s.readBlocks(need, sources) {
+		inputs = append(inputs, block)
 	}
 	rows := inputs[0]
 	if len(inputs) > 1 {
 		rows = &query.SetOp{Kind: query.Union, All: true, Inputs: inputs}
 	}
 	return &query.Derived{ID: id, Alias: s.Name.Name, Query: rows}
+}
+
+// readBlocks returns a block over each of Tables that is needed.
+func (s *Summary) readBlocks(need Need, sources *query.Sources) []*query.Select {
+	blocks := []*query.Select{s.readStates(need.Live, sources)}
+	for _, i := range need.Distinct {
+		blocks = append(blocks, s.readValues(i, sources))
+	}
+	return blocks
 }
 
 func (s *Summary) readStates(live bool, sources *query.Sources) *query.Select {
