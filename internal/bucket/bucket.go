@@ -64,6 +64,9 @@ func (b *Bucket) Answer(e query.Expr, x Subject) (translated query.Expr, obstacl
 	}), ""
 }
 
+// IsShorter reports whether b's buckets are shorter than other's.
+func (b *Bucket) IsShorter(other *Bucket) bool { return b.grain.longest() < other.grain.longest() }
+
 // tooCoarse returns the grains on which v depends and that cut through buckets.
 func (b *Bucket) tooCoarse(v value) (needed []grain) {
 	for _, t := range v.terms {

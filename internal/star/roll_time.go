@@ -31,13 +31,14 @@ func (s *Summary) timeBuckets() []bucket.Bucket {
 // rollTime translates an expression of something that the view buckets, or returns nil.
 func (c *Cover) rollTime(e query.Expr) query.Expr {
 	buckets := c.Summary.timeBuckets()
+	var finest *bucket.Bucket
 	for i := range buckets {
 		translated, obstacle := buckets[i].Answer(e, c.subject(&buckets[i]))
 		if translated != nil {
 			return c.overStored(translated)
 		}
-		// The finest bucket comes last, and the whole expression after its parts.
-		if obstacle != "" {
+		if obstacle != "" && (finest == nil || buckets[i].IsShorter(finest)) {
+			finest = &buckets[i]
 			c.tooCoarse = &Refusal{Reason: obstacle, Expr: e}
 		}
 	}
