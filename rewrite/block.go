@@ -1,6 +1,7 @@
 package rewrite
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/samber/lo"
@@ -12,6 +13,9 @@ import (
 // routeBlock returns the block that answers for block, whose own inner blocks are routed already.
 func (r *routing) routeBlock(block *query.Select) *query.Select {
 	block = r.answerMemberships(block)
+	if readsRolledKeys(block) {
+		return cmp.Or(r.answer(block), block)
+	}
 	flat := groupDistinct(block)
 	if flat.Grouped {
 		flat = star.Flatten(flat)
@@ -23,6 +27,17 @@ func (r *routing) routeBlock(block *query.Select) *query.Select {
 		return pruned
 	}
 	return block
+}
+
+// readsRolledKeys reports whether a sub-select reads the keys of a ROLLUP. It does so by their columns, which must
+// therefore not be replaced.
+func readsRolledKeys(block *query.Select) bool {
+	clauses := *block
+	clauses.Where = nil
+	return block.Rollup && hasNode(&clauses, func(e query.Expr) bool {
+		sub, ok := e.(*query.Subquery)
+		return ok && len(query.OuterColumns(sub.Query)) > 0
+	})
 }
 
 // answer returns a grouped, flattened block in terms of views, or nil if it is to read detail. It records why.

@@ -42,7 +42,7 @@ func (p *Printer) layerWindows(s *query.Select) *query.Select {
 		if !query.HasWindow(e) && !isFixed(e) {
 			return l.carried(e)
 		}
-		return query.Rewrite(e, l.lift)
+		return query.Rewrite(splitAverages(e), l.lift)
 	})
 }
 

@@ -86,6 +86,9 @@ func (b *binder) selectBlock(node *ast.SelectStmt, outer *scope) (*Select, fromN
 	if rollup {
 		sel = withRollupKeys(sel)
 	}
+	if len(sel.GroupBy) > 0 && sel.HasWindow() || rollup && (sel.Distinct || len(sel.OrderBy) > 0) {
+		sel = withStoredAverages(sel)
+	}
 	if s.block.lent != nil {
 		if !sel.Grouped {
 			raiseCode(sqlerr.AggregateInOrder, "ORDER BY contains aggregate function and applies to the result of a non-aggregated query")

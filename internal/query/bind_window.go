@@ -169,3 +169,18 @@ func windowValueType(t Type) Type {
 	}
 	return t
 }
+
+// withStoredAverages cuts off the hidden digits of each AVG after HAVING, as MySQL does by storing the groups for a
+// later step.
+func withStoredAverages(s *Select) *Select {
+	stored := s.Map(func(e Expr) Expr {
+		return Rewrite(e, func(e Expr) Expr {
+			if a, ok := e.(*Aggregate); ok && a.Func == AggAvg && a.T.IsExact() {
+				return &Call{Func: FuncCast, Args: []Expr{a}, T: a.T}
+			}
+			return nil
+		})
+	})
+	stored.Having = s.Having
+	return stored
+}
