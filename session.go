@@ -125,7 +125,8 @@ func (s *Session) env(txn *warehouse.Txn) query.Env {
 	env := query.Env{
 		Database: s.database, TimeZone: s.variables.text(varTimeZone), Now: time.Now(),
 		Sources: &query.Sources{}, Variable: s.variable,
-		KeepsZero: strings.Contains(s.variables.text(varSQLMode), modeKeepsZero),
+		ConcatLimit: s.variables.number(varConcatLimit),
+		KeepsZero:   strings.Contains(s.variables.text(varSQLMode), modeKeepsZero),
 	}
 	if txn != nil {
 		env.Catalog = s.db.engine.Catalog(txn, s.warnOnce)

@@ -23,6 +23,7 @@ const (
 	varRewrite     = "starfold_rewrite"
 	varSelectLimit = "sql_select_limit"
 	varSQLMode     = "sql_mode"
+	varConcatLimit = "group_concat_max_len"
 	varTimeZone    = "time_zone"
 )
 
@@ -38,12 +39,13 @@ var systemVariables = map[string]systemVariable{
 	varRewrite: oneOf(rewrite.On, rewrite.Off, rewrite.Force),
 	varMaintenance: oneOf(plan.Auto, plan.Incremental, plan.Rebuild, plan.RebuildFromParent, plan.RebuildFromDetail,
 		plan.Off),
-	varAutocommit: onOff(1),
-	varReadOnly:   onOff(0),
-	varLockWait:   between(50, 1, 1<<30),
-	varTimeZone:   {initial: query.Text(query.UTC), accept: acceptTimeZone},
-	varSQLMode:    {initial: query.Text(defaultSQLMode), accept: acceptSQLMode},
-	varIsolation:  {initial: query.Text("READ-COMMITTED"), accept: acceptIsolation},
+	varAutocommit:  onOff(1),
+	varReadOnly:    onOff(0),
+	varLockWait:    between(50, 1, 1<<30),
+	varConcatLimit: between(query.DefaultConcatLimit, 4, 1<<63-1),
+	varTimeZone:    {initial: query.Text(query.UTC), accept: acceptTimeZone},
+	varSQLMode:     {initial: query.Text(defaultSQLMode), accept: acceptSQLMode},
+	varIsolation:   {initial: query.Text("READ-COMMITTED"), accept: acceptIsolation},
 
 	varSelectLimit:            {initial: query.Number(noSelectLimit), accept: acceptSelectLimit},
 	"cte_max_recursion_depth": between(query.DefaultRecursionDepth, 0, 1<<32-1),

@@ -80,7 +80,7 @@ func attempt(e query.Expr, sql string) string {
 func canOverflow(e query.Expr) bool {
 	risky := []string{
 		query.FuncAdd, query.FuncSubtract, query.FuncMultiply, query.FuncDivide, query.FuncNegate, "div", "mod", "abs", "round", "regexp",
-		"pow", "exp", "cot", "degrees",
+		"pow", "exp", "cot", "degrees", "regexp_instr", "regexp_substr", "regexp_replace",
 	}
 	found := false
 	query.Walk(e, func(e query.Expr) bool {

@@ -28,7 +28,7 @@ func init() {
 	for _, family := range []map[string]translation{
 		logicTranslations(), comparisonTranslations(), arithmeticTranslations(), mathTranslations(),
 		stringTranslations(), dateTranslations(), castTranslations(),
-		realTranslations(), editTranslations(), searchTranslations(), encodingTranslations(),
+		realTranslations(), editTranslations(), searchTranslations(), encodingTranslations(), regexpTranslations(),
 	} {
 		maps.Copy(translations, family)
 	}

@@ -30,6 +30,9 @@ func (p *Printer) aggregateValue(a *query.Aggregate) string {
 	if len(a.Args) == 0 {
 		return "count(*)"
 	}
+	if a.Func == query.AggGroupConcat {
+		return p.groupConcat(a)
+	}
 	operand, t := p.Value(a.Args[0]), a.Args[0].Type()
 	switch a.Func {
 	case query.AggCount:
@@ -46,6 +49,10 @@ func (p *Printer) aggregateValue(a *query.Aggregate) string {
 		return a.Func + "(" + operand + ")"
 	case query.AggVarPop, query.AggVarSamp, query.AggStddevPop, query.AggStddevSamp, query.AggDeviations, query.AggMergeDeviations:
 		return p.spreadValue(a)
+	case query.AggBitAnd:
+		return "coalesce(bit_and(" + operand + "), ~ CAST(0 AS UBIGINT))"
+	case query.AggBitOr, query.AggBitXor:
+		return "coalesce(" + a.Func + "(" + operand + "), CAST(0 AS UBIGINT))"
 	case query.AggAnyValue:
 		return "first(" + operand + ")"
 	}

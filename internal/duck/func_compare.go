@@ -1,13 +1,11 @@
 package duck
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/starfold/starfold/internal/query"
-	"github.com/starfold/starfold/internal/sqlerr"
 )
 
 func comparisonTranslations() map[string]translation {
@@ -27,7 +25,6 @@ func comparisonTranslations() map[string]translation {
 		query.FuncGreaterEqual: infix(">=", SortKey),
 		query.FuncIn:           {condition: printInList},
 		"like":                 {condition: printLike},
-		"regexp":               {condition: printRegexp},
 		"greatest":             choice(allOperands, printExtreme),
 		"least":                choice(allOperands, printExtreme),
 	}
@@ -127,19 +124,6 @@ func likeClause(pattern, escape string, fold func(string) string) string {
 		return " LIKE " + String(escaped.String()) + ` ESCAPE '\'`
 	}
 	return " LIKE " + String(escaped.String())
-}
-
-func printRegexp(p *Printer, c *query.Call) string {
-	if pattern, ok := query.ConstantText(c.Args[1]); ok {
-		if _, err := regexp.Compile(pattern); err != nil {
-			return p.fail(sqlerr.Unsupported("this regular expression (%v)", err))
-		}
-	}
-	options := "'c'"
-	if c.Args[0].Type().Collation.IgnoresCase() {
-		options = "'i'"
-	}
-	return fill("regexp_matches($1, $2, $3)", p.Value(c.Args[0]), p.Value(c.Args[1]), options)
 }
 
 // printExtreme gives NULL if any operand is, where DuckDB skips them.

@@ -269,9 +269,6 @@ func (b *binder) function(node *ast.FuncCallExpr, s *scope) Expr {
 
 func (b *binder) aggregate(node *ast.AggregateFuncExpr, s *scope) Expr {
 	name := strings.ToLower(node.F)
-	if node.Order != nil {
-		unsupported("ORDER BY in %s", strings.ToUpper(name))
-	}
 	inner := *s
 	inner.inAggregate = true
 	args := b.exprs(node.Args, &inner)
@@ -301,6 +298,9 @@ func (b *binder) aggregateIn(s *scope, node *ast.AggregateFuncExpr, args []Expr)
 		}
 	}
 	s.block.aggregates = true
+	if name == AggGroupConcat {
+		return b.groupConcat(node, args, &inner)
+	}
 	if name == AggMin || name == AggMax {
 		// The extreme of a TIMESTAMP is one instant in every time zone, so one aggregate serves them all.
 		if local, ok := args[0].(*Call); ok && local.Func == FuncFromUTC {

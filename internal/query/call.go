@@ -39,7 +39,7 @@ var (
 func init() {
 	for _, family := range []map[string]typeRule{
 		logicRules(), comparisonRules(), arithmeticRules(), mathRules(), stringRules(), dateRules(), timeRules(),
-		realRules(), editRules(), searchRules(), encodingRules(),
+		realRules(), editRules(), searchRules(), encodingRules(), regexpRules(),
 	} {
 		for name, rule := range family {
 			typeRules[name] = rule

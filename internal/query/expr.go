@@ -75,6 +75,11 @@ const (
 	AggMin      = "min"
 	AggMax      = "max"
 	AggAnyValue = "any_value"
+	AggBitAnd   = "bit_and"
+	AggBitOr    = "bit_or"
+	AggBitXor   = "bit_xor"
+	// AggGroupConcat's operands are read by ConcatenationOf.
+	AggGroupConcat = "group_concat"
 )
 
 // Subquery is a query used as a value or a condition.

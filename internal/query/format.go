@@ -66,6 +66,9 @@ func formatExpr(e Expr) (string, int) {
 	case *Call:
 		return formatCallText(e)
 	case *Aggregate:
+		if e.Func == AggGroupConcat {
+			return formatConcatenation(e), tightAtom
+		}
 		operands := formatOperands(e.Args)
 		if len(e.Args) == 0 {
 			operands = "*"
@@ -103,6 +106,9 @@ func formatConstant(l *Literal) string {
 
 func formatCallText(c *Call) (string, int) {
 	name := strings.ToUpper(c.Func)
+	if c.Func == "regexp" && len(c.Args) > 2 {
+		return "REGEXP_LIKE" + formatArguments(c), tightAtom
+	}
 	if tightness, ok := operatorTightness(c.Func); ok {
 		texts := make([]string, len(c.Args))
 		for i, arg := range c.Args {

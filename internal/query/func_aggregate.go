@@ -2,6 +2,7 @@ package query
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/starfold/starfold/internal/sqlerr"
 )
@@ -32,6 +33,14 @@ func NewAggregate(name string, distinct bool, args ...Expr) (*Aggregate, error) 
 		}
 	case AggVarPop, AggVarSamp, AggStddevPop, AggStddevSamp:
 		return newSpread(name, distinct, args)
+	case AggBitAnd, AggBitOr, AggBitXor:
+		if len(args) == 1 {
+			if t := args[0].Type(); t.Kind == KindBytes && !t.Unsigned {
+				return nil, sqlerr.Unsupported("%s of a binary string", strings.ToUpper(name))
+			}
+			a.Args[0], a.T = asBits(args[0]), unsignedOfBits(64)
+			return a, nil
+		}
 	default:
 		return nil, sqlerr.Unsupported("the aggregate function %s", name)
 	}

@@ -23,7 +23,6 @@ func comparisonRules() map[string]typeRule {
 		FuncNullSafe:     {least: 2, most: 2, bind: bindComparisonCall, nulls: nullNever},
 		FuncIn:           {least: 2, most: manyOperands, bind: bindInList, nulls: nullIfAny},
 		"like":           {least: 2, most: 3, bind: bindLikeCall, nulls: nullIfAny},
-		"regexp":         {least: 2, most: 2, bind: bindRegexpCall, nulls: nullIfAny, synonyms: []string{"regexp_like"}},
 		"greatest":       extreme,
 		"least":          extreme,
 	}
@@ -243,17 +242,6 @@ func bindLikeCall(name string, args []Expr) (Expr, error) {
 		return nil, err
 	}
 	return &Call{Func: name, Args: append(args, Text(escape)), T: Boolean()}, nil
-}
-
-func bindRegexpCall(name string, args []Expr) (Expr, error) {
-	if slices.ContainsFunc(args, isBinary) {
-		return nil, sqlerr.Unsupported("REGEXP on binary strings")
-	}
-	args, err := asStrings(true, args)
-	if err != nil {
-		return nil, err
-	}
-	return &Call{Func: name, Args: args, T: Boolean()}, nil
 }
 
 // bindExtreme compares as the result's type does, but reads strings as dates when they meet one.

@@ -35,6 +35,9 @@ func countOrMost(e Expr) int {
 	if n, ok := ConstantInt(e); ok {
 		return int(min(max(n, 0), LongestResult))
 	}
+	if literal, ok := e.(*Literal); ok && literal.Null {
+		return 0
+	}
 	return LongestResult
 }
 

@@ -169,6 +169,11 @@ const (
 	IntervalInRows            Code = 3596
 	GroupingNotKey            Code = 3602
 	RecursionTooDeep          Code = 3636
+	RegexpArgument            Code = 3685
+	RegexpIndex               Code = 3686
+	RegexpParenthesis         Code = 3691
+	RegexpInterval            Code = 3692
+	RegexpBracket             Code = 3696
 	TableIsReferenced         Code = 3730
 	NoParentColumn            Code = 3734
 	IncompatibleForeignKey    Code = 3780
@@ -179,6 +184,7 @@ const (
 	NoSuchCheck               Code = 3821
 	DuplicateCheck            Code = 3822
 	ColumnInPartitioning      Code = 3855
+	RegexpGroupName           Code = 3887
 	AmbiguousConstraint       Code = 3939
 	NoSuchConstraint          Code = 3940
 	EmptyValuesRow            Code = 3942
