@@ -125,6 +125,7 @@ func (s *Session) env(txn *warehouse.Txn) query.Env {
 	env := query.Env{
 		Database: s.database, TimeZone: s.variables.text(varTimeZone), Now: time.Now(),
 		Sources: &query.Sources{}, Variable: s.variable,
+		Collation:   literalCollation(s.variables.text(varCollation)),
 		ConcatLimit: s.variables.number(varConcatLimit),
 		KeepsZero:   strings.Contains(s.variables.text(varSQLMode), modeKeepsZero),
 	}

@@ -15,16 +15,18 @@ import (
 
 // The system variables that a session acts on.
 const (
-	varAutocommit  = "autocommit"
-	varIsolation   = "transaction_isolation"
-	varLockWait    = "innodb_lock_wait_timeout"
-	varMaintenance = "starfold_maintenance"
-	varReadOnly    = "transaction_read_only"
-	varRewrite     = "starfold_rewrite"
-	varSelectLimit = "sql_select_limit"
-	varSQLMode     = "sql_mode"
-	varConcatLimit = "group_concat_max_len"
-	varTimeZone    = "time_zone"
+	varAutocommit   = "autocommit"
+	varCharacterSet = "character_set_connection"
+	varCollation    = "collation_connection"
+	varIsolation    = "transaction_isolation"
+	varLockWait     = "innodb_lock_wait_timeout"
+	varMaintenance  = "starfold_maintenance"
+	varReadOnly     = "transaction_read_only"
+	varRewrite      = "starfold_rewrite"
+	varSelectLimit  = "sql_select_limit"
+	varSQLMode      = "sql_mode"
+	varConcatLimit  = "group_concat_max_len"
+	varTimeZone     = "time_zone"
 )
 
 // systemVariable defines one system variable.
@@ -50,10 +52,10 @@ var systemVariables = map[string]systemVariable{
 	varSelectLimit:            {initial: query.Number(noSelectLimit), accept: acceptSelectLimit},
 	"cte_max_recursion_depth": between(query.DefaultRecursionDepth, 0, 1<<32-1),
 
-	"character_set_client":     {initial: query.Text("utf8mb4"), accept: acceptCharacterSet},
-	"character_set_connection": {initial: query.Text("utf8mb4"), accept: acceptCharacterSet},
-	"character_set_results":    {initial: query.Text("utf8mb4"), accept: acceptCharacterSet},
-	"collation_connection":     {initial: query.Text(string(query.DefaultCollation)), accept: acceptCollation},
+	"character_set_client":  {initial: query.Text("utf8mb4"), accept: acceptCharacterSet},
+	varCharacterSet:         {initial: query.Text("utf8mb4"), accept: acceptCharacterSet},
+	"character_set_results": {initial: query.Text("utf8mb4"), accept: acceptCharacterSet},
+	varCollation:            {initial: query.Text(string(query.DefaultCollation)), accept: acceptCollation},
 
 	"foreign_key_checks": alwaysChecked("foreign keys"),
 	"unique_checks":      alwaysChecked("unique keys"),
@@ -216,16 +218,18 @@ func acceptCharacterSet(a assignment) (*query.Literal, error) {
 	return nil, a.unsupported()
 }
 
-// acceptCollation lets through the case-insensitive collations that dumps name, which matter only between two literals.
 func acceptCollation(a assignment) (*query.Literal, error) {
-	name := strings.ToLower(a.value.Text)
-	switch {
-	case a.value.Null:
+	if a.value.Null {
 		return nil, a.wrong()
-	case !strings.HasPrefix(name, "utf8") || !strings.HasSuffix(name, "_ci"):
-		return nil, a.unsupported()
-	case name != string(query.DefaultCollation):
-		a.note("Starfold keeps %s at %s, not %s", a.name, query.DefaultCollation, name)
 	}
-	return query.Text(string(query.DefaultCollation)), nil
+	collation, err := query.ParseCollation(a.value.Text)
+	if err != nil || !strings.HasPrefix(string(collation), "utf8") {
+		return nil, a.unsupported()
+	}
+	return query.Text(string(collation)), nil
+}
+
+// literalCollation is the collation of utf8mb4 that compares as the connection's does. Literals are always utf8mb4.
+func literalCollation(name string) query.Collation {
+	return query.Collation(strings.Replace(name, "utf8mb3", "utf8mb4", 1))
 }

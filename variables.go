@@ -103,9 +103,22 @@ func (s *Session) set(ctx context.Context, txn *warehouse.Txn, env query.Env, st
 		default:
 			next[setting.Variable] = value
 		}
+		next.alignConnection(setting.Variable)
 	}
 	s.variables = next
 	return nil
+}
+
+// alignConnection makes the connection's collation and its character set agree with the one that was just set.
+func (v variables) alignConnection(changed query.Variable) {
+	charset, collation := query.Variable{Name: varCharacterSet}, query.Variable{Name: varCollation}
+	switch changed {
+	case charset:
+		standard, _ := query.CharsetCollation(v.text(varCharacterSet)) // checked when it was set
+		v[collation] = query.Text(string(standard))
+	case collation:
+		v[charset] = query.Text(query.Collation(v.text(varCollation)).Charset())
+	}
 }
 
 // asVariable converts e to one of the few types that a variable has, so that a FLOAT keeps all of its digits.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/duckdb/duckdb-go/v2/mapping"
 
+	"github.com/starfold/starfold/internal/query"
 	"github.com/starfold/starfold/internal/sqlerr"
 )
 
@@ -110,8 +111,21 @@ func raisedError(message string) error {
 	return sqlerr.New(sqlerr.Code(code), "%s", text)
 }
 
+func tooManyDigits() error {
+	return sqlerr.New(sqlerr.ValueOutOfRange, "DECIMAL value is out of range: Starfold does not support a result of more than %d digits", query.MaxDigits)
+}
+
+// throughDuckDB carries an error of a Go function through DuckDB.
+func throughDuckDB(err error) error {
+	failure := sqlerr.From(err)
+	return fmt.Errorf("%s%d:%s", raisePrefix, failure.Code, failure.Message)
+}
+
 func rangeError(gist string) error {
 	gist, _, _ = strings.Cut(gist, ". You might")
+	if strings.Contains(gist, "DECIMAL(38") || strings.Contains(gist, "INT128") && !strings.Contains(gist, "INT64") || strings.Contains(gist, "HUGEINT") {
+		return tooManyDigits()
+	}
 	return sqlerr.New(sqlerr.ValueOutOfRange, "Value is out of range: %s", strings.TrimSuffix(gist, "!"))
 }
 

@@ -74,7 +74,7 @@ func (p *Printer) plain(e query.Expr) string {
 	case *query.Literal:
 		return p.constant(e)
 	case *query.Aggregate:
-		return p.aggregateValue(e)
+		return whenEmpty(e.Func, p.aggregateValue(e))
 	case *query.Window:
 		return p.window(e)
 	case *query.Subquery:

@@ -49,14 +49,23 @@ func (p *Printer) aggregateValue(a *query.Aggregate) string {
 		return a.Func + "(" + operand + ")"
 	case query.AggVarPop, query.AggVarSamp, query.AggStddevPop, query.AggStddevSamp, query.AggDeviations, query.AggMergeDeviations:
 		return p.spreadValue(a)
-	case query.AggBitAnd:
-		return "coalesce(bit_and(" + operand + "), ~ CAST(0 AS UBIGINT))"
-	case query.AggBitOr, query.AggBitXor:
-		return "coalesce(" + a.Func + "(" + operand + "), CAST(0 AS UBIGINT))"
+	case query.AggBitAnd, query.AggBitOr, query.AggBitXor:
+		return a.Func + "(" + operand + ")"
 	case query.AggAnyValue:
 		return "first(" + operand + ")"
 	}
 	return p.fail(sqlerr.Unsupported("the aggregate function %s", a.Func))
+}
+
+// whenEmpty gives an aggregate or a window function MySQL's value for no rows, where DuckDB's is NULL.
+func whenEmpty(function, sql string) string {
+	switch function {
+	case query.AggBitAnd:
+		return "coalesce(" + sql + ", ~ CAST(0 AS UBIGINT))"
+	case query.AggBitOr, query.AggBitXor:
+		return "coalesce(" + sql + ", CAST(0 AS UBIGINT))"
+	}
+	return sql
 }
 
 // distinctKey is NULL when any of exprs is.

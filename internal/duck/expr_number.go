@@ -151,18 +151,13 @@ func (n number) shifted(places int, storage string) string {
 	return "(" + unscaled + " * " + powerOfTen(places-n.scale) + ")"
 }
 
-// Hidden digits stop at these scales, to leave room before the point.
-const (
-	longestQuotient = 18
-	longestProduct  = 22
-)
+// longestProduct is the scale at which the hidden digits of a product stop, to leave room before the point.
+const longestProduct = 22
 
-// divide prints a / b of type t, for rounding at wanted. MySQL works in words of nine digits, and cuts the quotient
-// off at the end of the word that holds its last visible digit.
+// divide prints a / b of type t, for rounding at wanted.
 func divide(a, b number, t query.Type, wanted int) number {
-	toWord := func(digits int) int { return (digits + 8) / 9 * 9 }
-	scale := max(toWord(a.scale)+toWord(b.scale), toWord(a.scale+b.scale+query.DivisionScale))
-	return quotient(a, b, t.WholeDigits(), min(scale, max(longestQuotient, t.Scale+1), wanted+1))
+	scale := query.QuotientScale(a.scale, b.scale)
+	return quotient(a, b, t.WholeDigits(), min(scale, max(query.LongestQuotient, t.Scale+1), wanted+1))
 }
 
 // quotient prints a / b cut off at scale, or NULL if b is zero. The result has at most whole digits before its point.

@@ -41,7 +41,7 @@ func (p *Printer) window(w *query.Window) string {
 	default:
 		clauses = append(clauses, frameClause(f, func(b query.FrameBound) string { return rowCount(b.Distance) }))
 	}
-	return castSQL(call+" OVER ("+strings.Join(clauses, " ")+")", StorageType(w.T))
+	return castSQL(whenEmpty(w.Func, call+" OVER ("+strings.Join(clauses, " ")+")"), StorageType(w.T))
 }
 
 func frameClause(f query.Frame, distance func(query.FrameBound) string) string {

@@ -10,7 +10,10 @@ import (
 )
 
 func castTranslations() map[string]translation {
-	return map[string]translation{query.FuncCast: {value: printCast}}
+	return map[string]translation{
+		query.FuncCast:  {value: printCast},
+		query.FuncShown: {exact: func(p *Printer, c *query.Call) number { return p.exact(c.Args[0]) }},
+	}
 }
 
 // conversion is a CAST, or an assignment to a column. query.CastValue and query.AssignValue define them. DuckDB

@@ -1,7 +1,6 @@
 package duck
 
 import (
-	"fmt"
 	"math"
 	"strconv"
 	"sync"
@@ -106,8 +105,7 @@ func (cache *patternCache) apply(args []string) (v query.Value, err error) {
 		v, err = applyPattern(args[0], pattern, args[3], args[4:])
 	}
 	if err != nil {
-		failure := sqlerr.From(err)
-		return v, fmt.Errorf("%s%d:%s", raisePrefix, failure.Code, failure.Message)
+		return v, throughDuckDB(err)
 	}
 	return v, nil
 }

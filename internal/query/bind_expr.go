@@ -62,6 +62,10 @@ func (b *binder) condition(node ast.ExprNode, s *scope) Expr {
 func (b *binder) expr(node ast.ExprNode, s *scope) Expr {
 	b.descend()
 	defer b.ascend()
+	return b.inConnectionCollation(b.exprOfKind(node, s))
+}
+
+func (b *binder) exprOfKind(node ast.ExprNode, s *scope) Expr {
 	switch node := withoutParentheses(node).(type) {
 	case ast.ParamMarkerExpr:
 		raise(syntaxErrorNear("?", 1))
@@ -307,7 +311,11 @@ func (b *binder) aggregateIn(s *scope, node *ast.AggregateFuncExpr, args []Expr)
 			return InZone(must(NewAggregate(name, node.Distinct, local.Args[0])), b.env.TimeZone)
 		}
 	}
-	return must(NewAggregate(name, node.Distinct, args...))
+	a := must(NewAggregate(name, node.Distinct, args...))
+	if !s.block.hasGroupBy {
+		return keepingHiddenDigits(a)
+	}
+	return a
 }
 
 // withoutAnyValue unwraps ANY_VALUE, which does nothing where there are no groups.

@@ -110,6 +110,7 @@ type selectItem struct {
 
 // block is what the clauses of one SELECT share while they are bound.
 type block struct {
+	hasGroupBy         bool
 	items, groups      []selectItem
 	aggregates, rollup bool
 	windows            []ast.WindowSpec

@@ -57,7 +57,7 @@ func (b *binder) selectBlock(node *ast.SelectStmt, outer *scope) (*Select, fromN
 		from = b.from(node.From.TableRefs, outer)
 	}
 	rollup := node.GroupBy != nil && node.GroupBy.Rollup
-	s := &scope{outer: outer, names: from.fromNames, clause: fieldList, block: &block{rollup: rollup, windows: node.WindowSpecs}}
+	s := &scope{outer: outer, names: from.fromNames, clause: fieldList, block: &block{hasGroupBy: node.GroupBy != nil, rollup: rollup, windows: node.WindowSpecs}}
 	sel := &Select{From: from.relation, Rollup: rollup, Distinct: node.Distinct, Limit: limitOf(node.Limit)}
 	for _, field := range node.Fields.Fields {
 		b.selectField(field, s)

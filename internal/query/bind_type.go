@@ -221,6 +221,9 @@ func (b *binder) cast(node *ast.FuncCastExpr, s *scope) Expr {
 			length = types.UnspecifiedLength
 		}
 		t = stringCastType(e, cmp.Or(tp.GetCharset(), "utf8mb4"), length)
+		if t.Kind == KindString && !node.ExplicitCharSet {
+			t.Collation = b.connectionCollation()
+		}
 	default:
 		unsupported("CAST to %s", strings.ToUpper(types.TypeStr(tp.GetType())))
 	}

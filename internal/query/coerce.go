@@ -18,6 +18,9 @@ func Cast(e Expr, t Type) Expr {
 			return &Literal{Value: v, T: t}
 		}
 	}
+	if text := branchesAsText(e, t); text != nil {
+		return text
+	}
 	return &Call{Func: FuncCast, Args: []Expr{e}, T: t}
 }
 

@@ -13,6 +13,8 @@ type Env struct {
 	Now      time.Time
 	// KeepsZero stores an explicit 0 in an AUTO_INCREMENT column, as sql_mode NO_AUTO_VALUE_ON_ZERO does.
 	KeepsZero bool
+	// Collation is collation_connection, in utf8mb4; empty is the default.
+	Collation Collation
 	// ConcatLimit is group_concat_max_len; 0 is its default.
 	ConcatLimit int64
 	// Sources numbers the statement's tables. Later passes draw on it too. Binding starts one when it is nil.

@@ -93,8 +93,12 @@ func bindNegation(name string, args []Expr) (Expr, error) {
 		if !negative && (t.IsApproximate() || strings.Trim(text, "0.") != "") {
 			text = "-" + text
 		}
-		if t.Kind == KindInt {
+		if t.Kind == KindInt && !negative {
 			return Number(text), nil
+		}
+		if t.Kind == KindInt {
+			// MySQL will not risk the overflow of the least integer.
+			t = Decimal(t.WholeDigits(), 0)
 		}
 		t.Unsigned = false
 		return &Literal{Value: Value{Text: text}, T: t}, nil

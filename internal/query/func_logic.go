@@ -77,6 +77,9 @@ func bindNullIf(name string, args []Expr) (Expr, error) {
 	if err != nil {
 		return nil, err
 	}
+	if args[0].Type().IsTemporal() {
+		args[0] = asString(args[0])
+	}
 	if compared[0] == args[0] {
 		return &Call{Func: name, Args: compared, T: args[0].Type()}, nil
 	}
