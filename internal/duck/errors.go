@@ -115,12 +115,6 @@ func tooManyDigits() error {
 	return sqlerr.New(sqlerr.ValueOutOfRange, "DECIMAL value is out of range: Starfold does not support a result of more than %d digits", query.MaxDigits)
 }
 
-// throughDuckDB carries an error of a Go function through DuckDB.
-func throughDuckDB(err error) error {
-	failure := sqlerr.From(err)
-	return fmt.Errorf("%s%d:%s", raisePrefix, failure.Code, failure.Message)
-}
-
 func rangeError(gist string) error {
 	gist, _, _ = strings.Cut(gist, ". You might")
 	if strings.Contains(gist, "DECIMAL(38") || strings.Contains(gist, "INT128") && !strings.Contains(gist, "INT64") || strings.Contains(gist, "HUGEINT") {

@@ -11,8 +11,9 @@ import (
 
 func castTranslations() map[string]translation {
 	return map[string]translation{
-		query.FuncCast:  {value: printCast},
-		query.FuncShown: {exact: func(p *Printer, c *query.Call) number { return p.exact(c.Args[0]) }},
+		query.FuncCast:    {value: printCast},
+		query.FuncSpelled: {value: printCast},
+		query.FuncShown:   {exact: func(p *Printer, c *query.Call) number { return p.exact(c.Args[0]) }},
 	}
 }
 

@@ -105,7 +105,7 @@ func (cache *patternCache) apply(args []string) (v query.Value, err error) {
 		v, err = applyPattern(args[0], pattern, args[3], args[4:])
 	}
 	if err != nil {
-		return v, throughDuckDB(err)
+		return v, raisedFromGo(err)
 	}
 	return v, nil
 }

@@ -12,7 +12,8 @@ func searchTranslations() map[string]translation {
 	return map[string]translation{
 		"locate": {value: printLocate},
 		"find_in_set": {value: func(p *Printer, c *query.Call) string {
-			return callGo("mysql_find_in_set", p.characters(c.Args[0]), p.characters(c.Args[1]), String(string(collationOf(c.Args[0]))))
+			return callGo("mysql_find_in_set", p.characters(c.Args[0]), p.characters(c.Args[1]),
+				String(string(collationOf(c.Args[0]))), flag(countsBytes(c.Args[0].Type())))
 		}},
 		"strcmp": {value: func(p *Printer, c *query.Call) string {
 			t := c.Args[0].Type()
@@ -58,7 +59,7 @@ func locate(args []string) string {
 }
 
 func findInSet(args []string) string {
-	return strconv.Itoa(query.Collation(args[2]).FindInSet(args[0], args[1]))
+	return strconv.Itoa(query.Collation(args[2]).FindInSet(args[0], args[1], isSet(args[3])))
 }
 
 func printField(p *Printer, c *query.Call) string {

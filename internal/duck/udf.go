@@ -206,7 +206,7 @@ func (cache *conversionCache) fault(args []string) (query.Value, error) {
 
 func fitDecimal(text string) (query.Value, error) {
 	if len(strings.Replace(strings.TrimLeft(text, "-0"), ".", "", 1)) > query.MaxDigits {
-		return query.Value{}, throughDuckDB(tooManyDigits())
+		return query.Value{}, raisedFromGo(tooManyDigits())
 	}
 	return query.Value{Text: text}, nil
 }

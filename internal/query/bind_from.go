@@ -127,7 +127,7 @@ func (b *binder) derived(q Query, as Name, labels []string) fromItem {
 		if slices.ContainsFunc(labels[:i], func(label string) bool { return strings.EqualFold(label, labels[i]) }) {
 			raiseCode(sqlerr.DuplicateColumn, "Duplicate column name '%s'", labels[i])
 		}
-		s.add(labels[i], &Column{Source: d.ID, Index: i, Name: labels[i], T: field.Type})
+		s.add(labels[i], &Column{Source: d.ID, Index: i, Name: labels[i], T: field.Type, coercible: isCoercible(q, i)})
 	}
 	return fromItem{relation: d, fromNames: s.names()}
 }

@@ -18,6 +18,9 @@ func Cast(e Expr, t Type) Expr {
 			return &Literal{Value: v, T: t}
 		}
 	}
+	if c, ok := e.(*Call); ok && c.Func == FuncSpelled && (t.IsNumeric() || t.IsTemporal()) {
+		return Cast(c.Args[0], t)
+	}
 	if text := branchesAsText(e, t); text != nil {
 		return text
 	}

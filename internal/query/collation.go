@@ -1,6 +1,7 @@
 package query
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/starfold/starfold/internal/sqlerr"
@@ -105,6 +106,14 @@ func coercibilityOf(e Expr) coercibility {
 			return notCollated
 		}
 		return collatedByDefault
+	case *Column:
+		if e.coercible {
+			return collatedByDefault
+		}
+	case *Subquery:
+		if isCoercible(e.Query, 0) {
+			return collatedByDefault
+		}
 	case *Call, *Aggregate:
 		if call, ok := e.(*Call); ok && call.Func == "collate" {
 			return collatedExplicitly
@@ -116,6 +125,17 @@ func coercibilityOf(e Expr) coercibility {
 		return lowest
 	}
 	return collatedByColumn
+}
+
+// isCoercible reports whether a column of q takes no collation from a table or a COLLATE.
+func isCoercible(q Query, index int) bool {
+	switch q := q.(type) {
+	case *Select:
+		return coercibilityOf(q.Outputs[index].Expr) >= collatedByDefault
+	case *SetOp:
+		return !slices.ContainsFunc(q.Inputs, func(input Query) bool { return !isCoercible(input, index) })
+	}
+	return false
 }
 
 // sharedCollation picks the collation under which exprs meet. Where two columns disagree, a comparison fails and

@@ -16,6 +16,8 @@ type Column struct {
 	Index  int
 	Name   string // for messages only
 	T      Type
+	// coercible is set on a derived table's column whose collation comes from literals alone. Only binding reads it.
+	coercible bool
 }
 
 // Literal is a constant.

@@ -72,18 +72,29 @@ func bindCoalesce(_ string, args []Expr) (Expr, error) {
 	return &Call{Func: FuncCoalesce, Args: convertOperands(args, func(e Expr) Expr { return asBranch(e, t) }), T: t}, nil
 }
 
+// FuncSpelled is the text of a date, a time or a year that is still that value where a number or a date is wanted.
+const FuncSpelled = "spelled"
+
+// bindNullIf gives text for a date, a time or a year, as MySQL does.
 func bindNullIf(name string, args []Expr) (Expr, error) {
 	compared, err := Comparable(args...)
 	if err != nil {
 		return nil, err
 	}
-	if args[0].Type().IsTemporal() {
-		args[0] = asString(args[0])
+	t := args[0].Type()
+	var value Expr = &Call{Func: name, Args: compared, T: t}
+	if compared[0] != args[0] {
+		if value, err = NewCall(FuncCase, &Call{Func: FuncEqual, Args: compared, T: Boolean()}, Null(Type{Kind: KindNull}), args[0]); err != nil {
+			return nil, err
+		}
 	}
-	if compared[0] == args[0] {
-		return &Call{Func: name, Args: compared, T: args[0].Type()}, nil
+	switch {
+	case t.IsTemporal() || t.Kind == KindYear:
+		return &Call{Func: FuncSpelled, Args: []Expr{value}, T: TextType(t)}, nil
+	case t.Kind == KindEnum || t.Kind == KindSet:
+		return asFixedText(value), nil
 	}
-	return NewCall(FuncCase, &Call{Func: FuncEqual, Args: compared, T: Boolean()}, Null(Type{Kind: KindNull}), args[0])
+	return value, nil
 }
 
 func bindCollateCall(name string, args []Expr) (Expr, error) {

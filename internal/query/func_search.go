@@ -86,7 +86,12 @@ func (c Collation) Locate(wanted, text string, start int, oneByteEach bool) int 
 		if oneByteEach {
 			piece = firstChars(rest, chars)
 		}
-		if (oneByteEach || len(piece) == len(wanted)) && utf8.ValidString(piece) && weights.equal(piece, wanted) {
+		long := oneByteEach || len(piece) == len(wanted)
+		if weights != WeighBytes && weights != WeighGeneral {
+			// Unicode's collations pass over a character that is cut short.
+			piece = strings.ToValidUTF8(piece, "")
+		}
+		if long && utf8.ValidString(piece) && weights.equalTexts(piece, wanted) {
 			return start
 		}
 		if rest == "" {
@@ -97,10 +102,11 @@ func (c Collation) Locate(wanted, text string, start int, oneByteEach bool) int 
 	}
 }
 
-// FindInSet returns the position, from 1, of wanted in a list with commas, or 0. Trailing spaces count.
-func (c Collation) FindInSet(wanted, list string) int {
-	if list == "" {
+// FindInSet returns the position, from 1, of wanted in a list with commas, or 0. Trailing spaces count, and
+// MySQL does not search a list that has fewer bytes than wanted.
+func (c Collation) FindInSet(wanted, list string, oneByteEach bool) int {
+	if list == "" || !oneByteEach && len(list) < len(wanted) {
 		return 0
 	}
-	return 1 + slices.IndexFunc(strings.Split(list, ","), func(item string) bool { return c.Weights().equal(item, wanted) })
+	return 1 + slices.IndexFunc(strings.Split(list, ","), func(item string) bool { return c.Weights().equalTexts(item, wanted) })
 }

@@ -80,7 +80,13 @@ func keepingHiddenDigits(a *Aggregate) Expr {
 // CONCAT(IF(TRUE, 0, 1.50)) is '0'. It returns nil for any other expression.
 func branchesAsText(e Expr, t Type) Expr {
 	c, ok := e.(*Call)
-	if !ok || c.Func != FuncCase || c.T.Kind != KindDecimal || t.Kind != KindString && t.Kind != KindBytes {
+	if !ok || c.T.Kind != KindDecimal || t.Kind != KindString && t.Kind != KindBytes {
+		return nil
+	}
+	if c.Func == "nullif" && branchesAsText(c.Args[0], t) != nil {
+		return &Call{Func: FuncCase, Args: []Expr{&Call{Func: FuncEqual, Args: c.Args, T: Boolean()}, Null(t), Cast(c.Args[0], t)}, T: t}
+	}
+	if c.Func != FuncCase {
 		return nil
 	}
 	text := &Call{Func: FuncCase, T: t}

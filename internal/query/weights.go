@@ -99,7 +99,21 @@ func (c Collation) Equal(a, b string) bool {
 	if c.Pads() {
 		a, b = strings.TrimRight(a, " "), strings.TrimRight(b, " ")
 	}
-	return c.Weights().equal(a, b)
+	return c.Weights().equalTexts(a, b)
+}
+
+// equalTexts is equal, but for the characters past U+FFFF, which WeighUnicode4 tells apart only in LIKE.
+func (w Weights) equalTexts(a, b string) bool {
+	if w == WeighUnicode4 {
+		narrow := func(r rune) rune {
+			if r > 0xFFFF {
+				return unicode.ReplacementChar
+			}
+			return r
+		}
+		a, b = strings.Map(narrow, a), strings.Map(narrow, b)
+	}
+	return w.equal(a, b)
 }
 
 func (w Weights) equal(a, b string) bool {
