@@ -111,6 +111,12 @@ func (p *Printer) comparand(e query.Expr) string {
 	if e.Type().IsExact() {
 		return p.exact(e).sql
 	}
+	if c, ok := e.(*query.Call); ok {
+		switch c.Func {
+		case query.FuncAdd, query.FuncSubtract, query.FuncMultiply, query.FuncDivide:
+			return finiteSQL(p.Value(e))
+		}
+	}
 	return p.Value(e)
 }
 

@@ -35,9 +35,11 @@ func sharedTemplate(format string) translation {
 
 // finite makes an infinite result, or one that is no number, an error.
 func finite(how translation) translation {
-	return translation{value: func(p *Printer, c *query.Call) string {
-		return fillShared("CASE WHEN isfinite($1) THEN $1 ELSE CAST(mysql_infinite(CAST($1 AS VARCHAR)) AS DOUBLE) END", how.value(p, c))
-	}}
+	return translation{value: func(p *Printer, c *query.Call) string { return finiteSQL(how.value(p, c)) }}
+}
+
+func finiteSQL(sql string) string {
+	return fillShared("CASE WHEN isfinite($1) THEN $1 ELSE CAST(mysql_infinite(CAST($1 AS VARCHAR)) AS DOUBLE) END", sql)
 }
 
 func printArcTangent(p *Printer, c *query.Call) string {

@@ -276,6 +276,11 @@ func (b *binder) aggregate(node *ast.AggregateFuncExpr, s *scope) Expr {
 	inner := *s
 	inner.inAggregate = true
 	args := b.exprs(node.Args, &inner)
+	if node.Order != nil {
+		for _, item := range node.Order.Items {
+			args = append(args, b.concatKey(item.Expr, args[:len(node.Args)-1], &inner))
+		}
+	}
 	for i, arg := range args {
 		args[i] = withoutAnyValue(arg)
 	}
@@ -303,7 +308,7 @@ func (b *binder) aggregateIn(s *scope, node *ast.AggregateFuncExpr, args []Expr)
 	}
 	s.block.aggregates = true
 	if name == AggGroupConcat {
-		return b.groupConcat(node, args, &inner)
+		return b.groupConcat(node, args)
 	}
 	if name == AggMin || name == AggMax {
 		// The extreme of a TIMESTAMP is one instant in every time zone, so one aggregate serves them all.

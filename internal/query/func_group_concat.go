@@ -49,10 +49,10 @@ func ConcatenationOf(a *Aggregate) Concatenation {
 	return c
 }
 
-// groupConcat binds the rest of a GROUP_CONCAT, given its operands, of which the parser makes the separator the last.
-func (b *binder) groupConcat(node *ast.AggregateFuncExpr, operands []Expr, s *scope) Expr {
+// groupConcat makes a GROUP_CONCAT of its operands: the values, the separator, and the keys of its ORDER BY.
+func (b *binder) groupConcat(node *ast.AggregateFuncExpr, operands []Expr) Expr {
 	const longestVarchar = 512
-	values, limit := operands[:len(operands)-1], cmp.Or(b.env.ConcatLimit, DefaultConcatLimit)
+	values, limit := operands[:len(node.Args)-1], cmp.Or(b.env.ConcatLimit, DefaultConcatLimit)
 	text := asString(values[0])
 	if values[0].Type().Kind == KindNull {
 		text = asBytes(values[0])
@@ -73,12 +73,12 @@ func (b *binder) groupConcat(node *ast.AggregateFuncExpr, operands []Expr, s *sc
 	if node.Order == nil {
 		return a
 	}
-	for _, item := range node.Order.Items {
+	for i, item := range node.Order.Items {
 		role := roleAscending
 		if item.Desc {
 			role = roleDescending
 		}
-		a.Args = append(a.Args, nullAsBlank(b.concatKey(item.Expr, values, s)), Text(role))
+		a.Args = append(a.Args, nullAsBlank(operands[len(node.Args)+i]), Text(role))
 	}
 	return a
 }
@@ -87,7 +87,7 @@ func (b *binder) groupConcat(node *ast.AggregateFuncExpr, operands []Expr, s *sc
 func (b *binder) concatKey(node ast.ExprNode, values []Expr, s *scope) Expr {
 	position, ok := node.(*ast.PositionExpr)
 	if !ok {
-		return withoutAnyValue(b.expr(node, s))
+		return b.expr(node, s)
 	}
 	if position.N < 1 || position.N > len(values) {
 		raiseUnknownColumn(Int(int64(position.N)).Text, orderClause)
