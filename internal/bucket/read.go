@@ -231,7 +231,8 @@ func threshold(call *query.Call, args []value) (at int64, above, ok bool) {
 	if subject.isConstant() {
 		subject, bound, above = bound, subject, !above
 	}
-	if _, rising := subject.rising(); !rising || !bound.isConstant() || !(a.IsDated() && b.IsDated() || isWhole(a) && isWhole(b)) {
+	alike := a.IsDated() && b.IsDated() || isWhole(a) && isWhole(b)
+	if _, rising := subject.rising(); !rising || !bound.isConstant() || !alike {
 		return 0, false, false
 	}
 	if above == strict {
