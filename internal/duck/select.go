@@ -122,6 +122,15 @@ func limitClause(limit *query.Limit) string {
 	return sql
 }
 
+// fenceLimit wraps the SQL of a nested query that has a LIMIT. DuckDB filters a scan by the keys that a join or a top-N
+// above it has seen, even through a LIMIT, which then keeps other rows. It does not do so through a window.
+func fenceLimit(q query.Query, sql string) string {
+	if s, ok := q.(*query.Select); !ok || s.Limit == nil {
+		return sql
+	}
+	return "SELECT * FROM (" + sql + ") QUALIFY row_number() OVER () > 0"
+}
+
 // OrderBy prints sort keys, without the words ORDER BY.
 func (p *Printer) OrderBy(keys []query.Order) string {
 	var printed []string
@@ -150,7 +159,7 @@ func (p *Printer) Relation(r query.Relation) string {
 	case *query.Scan:
 		return Ident(r.Table.Storage) + " AS " + Alias(r.ID)
 	case *query.Derived:
-		return "(" + p.derived(r) + ") AS " + Alias(r.ID)
+		return "(" + fenceLimit(r.Query, p.derived(r)) + ") AS " + Alias(r.ID)
 	case *query.Join:
 		left, right := p.Relation(r.Left), p.Relation(r.Right)
 		if _, nested := r.Right.(*query.Join); nested {
@@ -192,7 +201,7 @@ func (p *Printer) subquery(s *query.Subquery) string {
 	for i, field := range fields {
 		left[i], right[i] = key(p.comparand(s.Left[i]), s.Left[i].Type()), key(name+"."+ColumnName(i), field.Type)
 	}
-	from := " FROM (" + p.comparedRows(s.Query) + ") AS " + name
+	from := " FROM (" + fenceLimit(s.Query, p.comparedRows(s.Query)) + ") AS " + name
 	if len(fields) == 1 {
 		return "(" + left[0] + " " + s.Compare + " ANY (SELECT " + right[0] + from + "))"
 	}
@@ -217,7 +226,7 @@ func rowIn(left, right []string, from string) string {
 func (p *Printer) setOp(s *query.SetOp) string {
 	inputs := make([]string, len(s.Inputs))
 	for i, input := range s.Inputs {
-		inputs[i] = "(" + p.Query(input) + ")"
+		inputs[i] = "(" + fenceLimit(input, p.Query(input)) + ")"
 	}
 	if s.Kind == query.Union && s.All || !hasCollatedField(s) {
 		operator := " " + string(s.Kind) + " "
