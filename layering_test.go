@@ -19,7 +19,7 @@ const module = "github.com/starfold/starfold"
 // layers lists the packages from the lowest. A folder inside one belongs to it, unless it is listed itself.
 var layers = []string{
 	"internal/sqlerr", "internal/icuregexp", "internal/query", "internal/catalog", "internal/plan", "internal/duck", "internal/bucket", "internal/star",
-	"warehouse", "loader", "aggregates", "rewrite", "advisor", "accelerator", ".", "internal/ssb", "internal/randstar", "cmd",
+	"warehouse", "loader", "aggregates", "rewrite", "advisor", "accelerator", ".", "internal/ssb", "internal/randstar", "internal/mysqltest", "cmd",
 }
 
 func layerOf(dir string) int {

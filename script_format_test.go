@@ -5,8 +5,9 @@ package starfold_test
 //	go test . -run 'TestScripts/NAME$'            check a script
 //	go test . -run 'TestScripts/NAME$' -update    rewrite its expected parts
 //
-// With STARFOLD_TEST_MYSQL set to a DSN, such as 'root@unix(/path/to/socket)/', the same commands check against or
-// record from that MySQL server. It must be a scratch server: each script first drops all of its databases.
+// TestRecordedAnswersAreMySQLs/NAME does the same on a MySQL of its own, which is how to record a new case.
+// With STARFOLD_TEST_MYSQL set to a DSN, such as 'root@unix(/path/to/socket)/', TestScripts checks against or
+// records from that server. It must be a scratch server: each script first drops all of its databases.
 //
 // A script is a list of cases with blank lines between them. Lines that start with # before a case are comments.
 // A case is directives, SQL, and after a line of four dashes, what the SQL must print:

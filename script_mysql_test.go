@@ -4,6 +4,8 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -11,10 +13,33 @@ import (
 	"testing"
 
 	"github.com/go-sql-driver/mysql"
+	"github.com/samber/lo"
 	"github.com/stretchr/testify/require"
 
 	"github.com/starfold/starfold"
+	"github.com/starfold/starfold/internal/mysqltest"
 )
+
+var zonePattern = regexp.MustCompile(`'([A-Z][A-Za-z0-9_+-]*(?:/[A-Za-z0-9_+-]+)*)'`)
+
+// TestRecordedAnswersAreMySQLs keeps the scripts' expected results from drifting away from MySQL's.
+func TestRecordedAnswersAreMySQLs(t *testing.T) {
+	t.Parallel()
+	paths, err := filepath.Glob("testdata/script/*.test")
+	require.NoError(t, err)
+	var zones []string
+	for _, path := range paths {
+		text, err := os.ReadFile(path)
+		require.NoError(t, err)
+		for _, match := range zonePattern.FindAllSubmatch(text, -1) {
+			zones = append(zones, string(match[1]))
+		}
+	}
+	dsn := mysqltest.Start(t, lo.Uniq(zones)...)
+	for _, path := range paths {
+		t.Run(strings.TrimSuffix(filepath.Base(path), ".test"), func(t *testing.T) { runScript(t, path, newMySQLTarget(t, dsn)) })
+	}
+}
 
 // mysqlTarget runs a script on a MySQL server, which has the last word on what is expected.
 type mysqlTarget struct {
@@ -73,7 +98,7 @@ var (
 	ownResultPattern      = regexp.MustCompile(`(?is)^(EXPLAIN|SHOW\s+(HIERARCHIES|MATERIALIZED)|(SELECT|SHOW)\b.*\bstarfold_)`)
 	ownStatementPattern   = regexp.MustCompile(`(?is)^((CREATE|DROP)\s+HIERARCHY|REFRESH|(SET|DO)\b.*\bstarfold_)`)
 	materializedPattern   = regexp.MustCompile(`(?i)\bMATERIALIZED\s+|\bREFRESH\s+(IMMEDIATE|DEFERRED)\s+`)
-	returnsRowsPattern    = regexp.MustCompile(`(?i)^(\(|(SELECT|WITH|SHOW|DESC|DESCRIBE|TABLE|VALUES)\b)`)
+	returnsRowsPattern    = regexp.MustCompile(`(?i)^(?:-- .*\n)*(\(|(SELECT|WITH|SHOW|DESC|DESCRIBE|TABLE|VALUES)\b)`)
 )
 
 func (m *mysqlTarget) run(c *scriptCase, statement string) (outcome, error) {
@@ -137,8 +162,11 @@ func (m *mysqlTarget) fetch(conn *sql.Conn, statement string) (out outcome, err 
 	}
 	for _, t := range types {
 		name := strings.TrimPrefix(strings.ToLower(t.DatabaseTypeName()), "unsigned ")
-		if precision, scale, _ := t.DecimalSize(); name == "decimal" {
+		switch precision, scale, _ := t.DecimalSize(); name {
+		case "decimal":
 			name = fmt.Sprintf("decimal(%d,%d)", precision, scale)
+		case "datetime", "timestamp", "time":
+			name = fmt.Sprintf("%s(%d)", name, scale)
 		}
 		out.columns = append(out.columns, starfold.Column{Label: t.Name(), Type: name})
 	}
