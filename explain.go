@@ -49,7 +49,7 @@ func (s *Session) explainQuery(ctx context.Context, txn *warehouse.Txn, env quer
 	if !analyze {
 		return route.Plan(), nil
 	}
-	rows, err := fetch(ctx, txn, route.Query, q.Fields())
+	rows, err := fetch(ctx, txn, route.Query, q)
 	if err != nil {
 		return nil, err
 	}

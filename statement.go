@@ -66,7 +66,7 @@ func (s *Session) run(ctx context.Context, txn *warehouse.Txn, env query.Env, st
 		if err != nil {
 			return nil, err
 		}
-		return fetch(ctx, txn, route.Query, statement.Query.Fields())
+		return fetch(ctx, txn, route.Query, statement.Query)
 	case *query.Insert, *query.Update, *query.Delete:
 		result, err := s.change(ctx, txn, env, statement, s.maintainer())
 		return &Rows{result: result}, err
@@ -147,17 +147,18 @@ func (s *Session) routeInner(ctx context.Context, txn *warehouse.Txn, env query.
 	return route.Query, nil
 }
 
-// fetch runs q, and describes its columns by fields.
-func fetch(ctx context.Context, txn *warehouse.Txn, q query.Query, fields []query.Field) (*Rows, error) {
+// fetch runs q, and describes its columns as those of the query that was asked.
+func fetch(ctx context.Context, txn *warehouse.Txn, q, asked query.Query) (*Rows, error) {
 	var printer duck.Printer
 	sql := printer.Query(q)
 	if err := printer.Err(); err != nil {
 		return nil, err
 	}
+	fields, names := asked.Fields(), query.ResultTypes(asked)
 	rows := &Rows{columns: make([]Column, len(fields))}
 	types := make([]query.Type, len(fields))
 	for i, field := range fields {
-		rows.columns[i] = Column{Label: field.Label, Type: field.Type.Reported().String()}
+		rows.columns[i] = Column{Label: field.Label, Type: names[i]}
 		types[i] = field.Type
 	}
 	var err error
@@ -167,7 +168,7 @@ func fetch(ctx context.Context, txn *warehouse.Txn, q query.Query, fields []quer
 
 // fetchRow runs a query that yields one row.
 func fetchRow(ctx context.Context, txn *warehouse.Txn, q query.Query) ([]Value, error) {
-	rows, err := fetch(ctx, txn, q, q.Fields())
+	rows, err := fetch(ctx, txn, q, q)
 	if err != nil {
 		return nil, err
 	}

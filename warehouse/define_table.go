@@ -186,6 +186,8 @@ func storableType(t query.Type) query.Type {
 	switch {
 	case t.Kind == query.KindNull:
 		return query.Type{Kind: query.KindBytes}
+	case t.IsYearPart():
+		return query.Type{Kind: query.KindYear}
 	case t.Kind == query.KindInt && t.Size == 8 && t.Precision > 0 && t.Precision < intDigits-1:
 		return query.Type{Kind: query.KindInt, Size: 4, Precision: intDigits, Unsigned: t.Unsigned}
 	case t.Kind == query.KindInt && t.Size == 8:

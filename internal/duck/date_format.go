@@ -25,10 +25,10 @@ func strftimeFormat(format string) (string, bool) {
 func printDateFormat(p *Printer, c *query.Call) string {
 	if format, ok := query.ConstantText(c.Args[1]); ok {
 		if native, ok := strftimeFormat(format); ok {
-			return "strftime(" + p.Value(c.Args[0]) + ", " + String(native) + ")"
+			return "strftime(" + p.wholeDate(c.Args[0]) + ", " + String(native) + ")"
 		}
 	}
-	return printInGo(p, c)
+	return callInGo(c, []string{p.wholeDate(c.Args[0]), p.Value(c.Args[1])})
 }
 
 // strptimeFormat translates a STR_TO_DATE format that has a year, a month and a day, and only numbers, each once.

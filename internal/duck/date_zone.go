@@ -23,10 +23,22 @@ func (z nativeZone) wallClock(instant string) string {
 	if z.fixed {
 		return plusSeconds(instant, z.seconds)
 	}
-	return fill("timezone($2, timezone('UTC', $1))", instant, String(z.name))
+	return shareOne(instant, func(x string) string {
+		last := query.OffsetAt(query.LastZoneChange, z.name)
+		return fmt.Sprintf("CASE WHEN epoch_us(%s) <= %d000000 THEN %s ELSE %s END", x, query.LastZoneChange, z.byRules(x), plusSeconds(x, last))
+	})
 }
 
-// instant gives NULL for a time that the clocks skip, and in the day after they change, which has those they repeat.
+// byRules is wallClock for an instant that is not past the end of MySQL's zone tables.
+func (z nativeZone) byRules(instant string) string {
+	if z.fixed {
+		return plusSeconds(instant, z.seconds)
+	}
+	return fill("timezone($2, make_timestamptz(epoch_us($1)))", instant, String(z.name))
+}
+
+// instant gives NULL for a time that the clocks skip, in the day after they change, which has those they repeat,
+// and from 2038.
 func (z nativeZone) instant(wall string) string {
 	if z.fixed {
 		return plusSeconds(wall, -z.seconds)
@@ -34,8 +46,8 @@ func (z nativeZone) instant(wall string) string {
 	const day = 86400
 	return shareOne(wall, func(wall string) string {
 		instant := fill("make_timestamp(epoch_us(timezone($2, $1)))", wall, String(z.name))
-		return fill("CASE WHEN $1 = $2 AND $3 = $4 THEN $5 END",
-			z.wallClock(instant), wall, z.wallClock(plusSeconds(instant, -day)), plusSeconds(wall, -day), instant)
+		return fill("CASE WHEN year($2) < 2038 AND $1 = $2 AND $3 = $4 THEN $5 END",
+			z.byRules(instant), wall, z.byRules(plusSeconds(instant, -day)), plusSeconds(wall, -day), instant)
 	})
 }
 
@@ -67,7 +79,7 @@ func printUnixTimestamp(p *Printer, c *query.Call) string {
 
 func printFromUTC(p *Printer, c *query.Call) string {
 	zone, _ := zoneOperand(c.Args[1])
-	return zone.wallClock(p.Value(c.Args[0]))
+	return zone.byRules(p.Value(c.Args[0]))
 }
 
 func printFromUnixTime(p *Printer, c *query.Call) string {

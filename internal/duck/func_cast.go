@@ -24,6 +24,8 @@ type conversion struct {
 	To     query.Type `json:"to"`
 	Assign bool       `json:"assign,omitempty"`
 	Zone   string     `json:"zone,omitempty"`
+	// Partial marks the operand of a function that in MySQL takes a date with a zero month or day.
+	Partial bool `json:"partial,omitempty"`
 }
 
 func (c conversion) apply(v query.Value) (query.Value, sqlerr.Code) {

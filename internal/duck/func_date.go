@@ -9,8 +9,9 @@ import (
 
 func dateTranslations() map[string]translation {
 	field := translation{value: func(p *Printer, c *query.Call) string {
-		return dateField(strings.ToUpper(c.Func), p.Value(c.Args[0]), c.Args[0].Type())
+		return dateField(strings.ToUpper(c.Func), p.wholeDate(c.Args[0]), c.Args[0].Type())
 	}}
+	ofWholeDate := translation{value: func(p *Printer, c *query.Call) string { return c.Func + "(" + p.wholeDate(c.Args[0]) + ")" }}
 	return map[string]translation{
 		"year":            field,
 		"quarter":         field,
@@ -37,8 +38,8 @@ func dateTranslations() map[string]translation {
 		"week":            {value: printWeek},
 		"yearweek":        {value: printWeek},
 		"dayname":         template("dayname($1)"),
-		"monthname":       template("monthname($1)"),
-		"last_day":        template("last_day($1)"),
+		"monthname":       ofWholeDate,
+		"last_day":        ofWholeDate,
 		"to_seconds":      template("(epoch_us($1) + 62167219200000000) // 1000000"),
 		"from_days":       mostlyNative("CASE WHEN $1 BETWEEN 366 AND 3652424 THEN DATE '0001-01-01' + (CAST($1 AS INTEGER) - 366) END"),
 		"makedate":        mostlyNative("CASE WHEN $1 BETWEEN 100 AND 9998 AND $2 BETWEEN 1 AND 366 THEN make_date(CAST($1 AS INTEGER), 1, 1) + (CAST($2 AS INTEGER) - 1) END"),
@@ -54,6 +55,20 @@ func dateTranslations() map[string]translation {
 		"period_diff":     {value: printInGo},
 		query.FuncFromUTC: {value: printFromUTC},
 	}
+}
+
+// wholeDate prints the operand of a function for which MySQL reads text such as '2024-01-00' as a date. Such text is
+// refused, since NULL would be a wrong answer.
+func (p *Printer) wholeDate(e query.Expr) string {
+	c, ok := e.(*query.Call)
+	if !ok || c.Func != query.FuncCast || !c.T.IsDated() || p.known(e) != "" {
+		return p.Value(e)
+	}
+	if from := c.Args[0].Type(); from.IsTemporal() || from.Kind == query.KindNull {
+		return p.Value(e)
+	}
+	sql, from := p.source(c.Args[0], c.T)
+	return conversion{From: from, To: c.T, Partial: true}.value(sql)
 }
 
 // dateField prints one simple unit of a date or of a TIME, without the TIME's sign.
@@ -75,10 +90,13 @@ func dateField(unit, sql string, t query.Type) string {
 func printExtract(p *Printer, c *query.Call) string {
 	unit, _ := query.ConstantText(c.Args[0])
 	fields, t := query.UnitFields(unit), c.Args[1].Type()
-	if len(fields) == 1 && t.Kind != query.KindTime {
-		return dateField(unit, p.Value(c.Args[1]), t)
+	if !t.IsTemporal() {
+		return printInGo(p, c)
 	}
-	return shareOne(p.Value(c.Args[1]), func(x string) string {
+	if len(fields) == 1 && t.Kind != query.KindTime {
+		return dateField(unit, p.wholeDate(c.Args[1]), t)
+	}
+	return shareOne(p.wholeDate(c.Args[1]), func(x string) string {
 		sql := dateField(fields[0], x, t)
 		for _, field := range fields[1:] {
 			room := "100"
@@ -132,11 +150,11 @@ func printTimeDiff(p *Printer, c *query.Call) string {
 
 func printAddTime(p *Printer, c *query.Call) string {
 	if !c.T.IsDated() || c.Args[1].Type().Kind != query.KindTime {
-		return printInGo(p, c)
+		return callInGo(c, []string{p.wholeDate(c.Args[0]), p.Value(c.Args[1])})
 	}
 	operator := " + "
 	if c.Func == "subtime" {
 		operator = " - "
 	}
-	return shiftedDate(p.Value(c.Args[0]), operator+"to_microseconds("+p.Value(c.Args[1])+")", c.T)
+	return shiftedDate(p.wholeDate(c.Args[0]), operator+"to_microseconds("+p.Value(c.Args[1])+")", c.T)
 }

@@ -182,7 +182,11 @@ func (cache *conversionCache) convert(args []string) (query.Value, error) {
 	if isInfinite(args[0], c.From) && !c.Assign {
 		return query.Value{}, outOfRange("DOUBLE")
 	}
-	v, _ := c.apply(fromCarrier(args[0], c.From))
+	given := fromCarrier(args[0], c.From)
+	v, _ := c.apply(given)
+	if v.Null && c.To.IsDated() && !c.Assign {
+		return v, raisedFromGo(query.UnheldDate(given, c.From, c.Partial))
+	}
 	if v.Null {
 		return v, nil
 	}

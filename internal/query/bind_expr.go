@@ -229,7 +229,7 @@ func (b *binder) function(node *ast.FuncCallExpr, s *scope) Expr {
 	}
 	switch name {
 	case ast.DateLiteral, ast.TimeLiteral, ast.TimestampLiteral:
-		return temporalLiteral(node)
+		return b.temporalLiteral(node, s)
 	case AggAnyValue:
 		checkArgumentCount(node, 1, 1)
 		value := b.expr(node.Args[0], s)

@@ -255,10 +255,11 @@ var (
 	secondsFraction = regexp.MustCompile(`[:\d]\d\.(\d+)\s*$`)
 )
 
-// temporalLiteral is DATE '...', TIME '...' or TIMESTAMP '...'.
-func temporalLiteral(node *ast.FuncCallExpr) Expr {
+// temporalLiteral is DATE '...', TIME '...' or TIMESTAMP '...', or an ODBC escape such as {d '...'}, which leaves as
+// it is whatever is not such a literal.
+func (b *binder) temporalLiteral(node *ast.FuncCallExpr, s *scope) Expr {
 	if !isStringLiteral(node.Args[0]) {
-		unsupported("an ODBC escape around an expression")
+		return b.expr(node.Args[0], s)
 	}
 	text := constantText(node.Args[0])
 	t := Type{Kind: map[string]Kind{ast.DateLiteral: KindDate, ast.TimeLiteral: KindTime, ast.TimestampLiteral: KindDatetime}[node.FnName.L]}
@@ -275,7 +276,10 @@ func temporalLiteral(node *ast.FuncCallExpr) Expr {
 		hasTime := strings.TrimSpace(text[len(parts[0]):]) != ""
 		valid = valid && err == nil && hasTime == (t.Kind == KindDatetime)
 	}
-	if !valid {
+	// The parser gives a position only to a string that it read as an expression, as in an escape.
+	if escaped := node.Args[0].OriginTextPosition() > 0; escaped && !valid {
+		return Text(text)
+	} else if !valid {
 		raiseCode(sqlerr.WrongTemporalValue, "Incorrect %s value: '%s'", strings.ToUpper(string(t.Kind)), text)
 	}
 	return value

@@ -97,13 +97,31 @@ func ZeroDateError(function string) error {
 	return sqlerr.Unsupported("a zero date or a date in the year 0, which %s would give", strings.ToUpper(function))
 }
 
+// UnheldDate refuses text or a number that is a date to MySQL alone: one in the year 0 or, for a function that takes
+// partial dates, one with a zero month or day. It returns nil for any other value.
+func UnheldDate(v Value, t Type, takesPartial bool) error {
+	fields, yearDigits, _ := momentFields(momentDigits(v.Text, t))
+	if v.Null || len(fields) < 3 || fields[0] > 9999 || fields[1] > 12 || fields[2] > 31 || fields[0]+fields[1]+fields[2] == 0 {
+		return nil
+	}
+	if partial := fields[1] == 0 || fields[2] == 0; partial && takesPartial || !partial && fields[0] == 0 && yearDigits != 2 {
+		return sqlerr.Unsupported("a date with a zero year, month or day ('%.30s')", v.Text)
+	}
+	return nil
+}
+
 func dayNumber(at time.Time) int {
 	return int((at.Unix() + epochDayNumber*secondsPerDay) / secondsPerDay)
 }
 
 func numberedDay(n int) time.Time { return time.Unix(int64(n-epochDayNumber)*secondsPerDay, 0).UTC() }
 
-func firstOfYear(year int) time.Time { return time.Date(year, time.January, 1, 0, 0, 0, 0, time.UTC) }
+func firstOfYear(year int) time.Time {
+	if year == 0 {
+		return numberedDay(1) // MySQL's year 0 has no leap day
+	}
+	return time.Date(year, time.January, 1, 0, 0, 0, 0, time.UTC)
+}
 
 func lastOfMonth(at time.Time) time.Time { return at.AddDate(0, 1, 1-at.Day()).AddDate(0, 0, -1) }
 
@@ -177,14 +195,22 @@ func unitOf(l *Literal, unit string) int {
 }
 
 func evaluateExtract(args []*Literal, _ Type) (Value, error) {
-	packed := 0
+	operand, packed := args[1], 0
+	if !operand.T.IsTemporal() {
+		t := Type{Kind: KindTime, Scale: secondsScale}
+		if _, t.Kind = readTimeOrDatetime(operand); t.Kind == KindNull {
+			return Value{Null: true}, nil
+		}
+		v, _ := CastValue(operand.Value, operand.T, t)
+		operand = &Literal{Value: v, T: t}
+	}
 	for _, field := range UnitFields(args[0].Text) {
 		if packed *= 100; field == "MICROSECOND" {
 			packed *= 1e4
 		}
-		packed += unitOf(args[1], field)
+		packed += unitOf(operand, field)
 	}
-	if args[1].clock() < 0 {
+	if operand.clock() < 0 {
 		packed = -packed
 	}
 	return intValue(packed), nil

@@ -91,7 +91,9 @@ func bindDateShift(name string, args []Expr) (Expr, error) {
 			}
 		}
 	case unit == "SECOND" && digits > 0:
-		count = Cast(args[1], decimalOf(19, digits))
+		count = cutSeconds(args[1], 18)
+	case count.Type().Unsigned && count.Type().WholeDigits() >= 19:
+		count = Cast(count, BigInt())
 	}
 	if operand.Type().Kind == KindTime && !IsClockUnit(fields[0]) && unit != "DAY_MICROSECOND" {
 		operand = asDated(operand)
@@ -166,8 +168,8 @@ func shiftEvaluator(sign int64) evaluator {
 			return Value{Text: FormatTime(micros, t.Scale), Null: max(micros, -micros) > longestTime.Microseconds()}, nil
 		}
 		m, read := readMoment(args[0].Text, args[0].T)
-		if read == readNothing {
-			return Value{Null: true}, nil
+		if read == readNothing || args[0].T.IsNumeric() && !m.hasTime && m.at.Year() < 1000 {
+			return Value{Null: true}, UnheldDate(args[0].Value, args[0].T, false)
 		}
 		at := time.UnixMicro(m.at.UnixMicro() + amount).UTC()
 		if _, inMonths, _ := UnitSize(unit); inMonths {

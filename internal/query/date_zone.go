@@ -40,14 +40,6 @@ func evaluateUnixTimestamp(args []*Literal, t Type) (Value, error) {
 	return Value{Text: decimal.New(micros, -secondsScale).StringFixed(int32(t.Scale))}, nil
 }
 
-// asSeconds converts e to an exact number with no more places than a time has.
-func asSeconds(e Expr) Expr {
-	if e.Type().Kind == KindInt {
-		return e
-	}
-	return Cast(e, decimalOf(20, secondsDigits(e.Type())))
-}
-
 // bindFromUnixTime takes the session's zone as its last operand. With a format it is a DATE_FORMAT.
 func bindFromUnixTime(name string, args []Expr) (Expr, error) {
 	seconds := asSeconds(args[0])
@@ -104,6 +96,5 @@ func evaluateConvertZone(args []*Literal, t Type) (Value, error) {
 
 // wallClock returns what zone's clocks show at an instant.
 func wallClock(instant time.Time, zone string) time.Time {
-	_, offset := instant.In(ZoneLocation(zone)).Zone()
-	return instant.UTC().Add(time.Duration(offset) * time.Second)
+	return instant.UTC().Add(time.Duration(OffsetAt(instant.Unix(), zone)) * time.Second)
 }

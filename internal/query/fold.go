@@ -115,6 +115,9 @@ func operatorEvaluators() map[string]evaluator {
 				return Value{}, sqlerr.Unsupported("a TIME where a date is wanted")
 			}
 			v, _ := CastValue(args[0].Value, args[0].T, t)
+			if v.Null && t.IsDated() {
+				return v, UnheldDate(args[0].Value, args[0].T, true)
+			}
 			return v, nil
 		},
 	}

@@ -5,7 +5,7 @@ func dateRules() map[string]typeRule {
 		return typeRule{least: 1, most: 1, bind: returns(integerOf(digits, false), convert), nulls: nullIfAny, synonyms: synonyms}
 	}
 	return map[string]typeRule{
-		"year":           {least: 1, most: 1, bind: returns(Type{Kind: KindInt, Size: 2, Precision: 4, Unsigned: true}, asDated), nulls: nullIfAny},
+		"year":           {least: 1, most: 1, bind: returns(Type{Kind: KindInt, Size: 2, Precision: 4, Unsigned: true, Fixed: true}, asDated), nulls: nullIfAny},
 		"quarter":        part(1, asDated),
 		"month":          part(2, asDated),
 		"day":            part(2, asDated, "dayofmonth"),
@@ -62,8 +62,10 @@ func bindExtractCall(name string, args []Expr) (Expr, error) {
 		return nil, err
 	}
 	operand, digits := asDated(args[1]), 2+2*len(fields)
-	if IsClockUnit(fields[0]) || args[1].Type().Kind == KindTime && len(fields) > 1 && fields[0] == "DAY" {
+	if IsClockUnit(fields[0]) {
 		operand = asClock(args[1])
+	} else if len(fields) > 1 && fields[0] == "DAY" {
+		operand = asTemporalOrText(args[1])
 	}
 	if fields[len(fields)-1] == "MICROSECOND" {
 		digits += 4

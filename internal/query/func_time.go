@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"github.com/shopspring/decimal"
+
+	"github.com/starfold/starfold/internal/sqlerr"
 )
 
 func timeRules() map[string]typeRule {
@@ -54,6 +56,44 @@ func (l *Literal) seconds() time.Duration {
 func clampedTime(d time.Duration, t Type) Value {
 	v, _ := durationValue(d, t)
 	return v
+}
+
+// asSeconds converts e to an exact number with no more places than a time has, rounded to microseconds.
+func asSeconds(e Expr) Expr { return cutSeconds(e, secondsScale) }
+
+// cutSeconds rounds e to so many places, and then cuts off those that its type does not show or a time cannot have.
+func cutSeconds(e Expr, places int) Expr {
+	const whole = 20
+	from := e.Type()
+	t := decimalOf(whole, secondsDigits(from))
+	_, isColumn := e.(*Column)
+	if from.Kind == KindInt {
+		return e
+	}
+	if t.Scale == places || from.IsTemporal() || isColumn && from.IsExact() && from.Scale == t.Scale {
+		return Cast(e, t)
+	}
+	rounded := Cast(withConstantQuotient(e), decimalOf(whole, places))
+	if literal, ok := rounded.(*Literal); ok && !literal.Null {
+		n, _ := readDecimal(literal.Text, literal.T)
+		return &Literal{Value: Value{Text: n.Truncate(int32(t.Scale)).StringFixed(int32(t.Scale))}, T: t}
+	} else if ok {
+		return Null(t)
+	}
+	return &Call{Func: "truncate", Args: []Expr{rounded, Int(int64(t.Scale))}, T: t}
+}
+
+// withConstantQuotient works out a quotient of two integer literals, such as milliseconds over 1000, with its hidden digits.
+func withConstantQuotient(e Expr) Expr {
+	const hiddenPlaces = 9
+	if c, ok := e.(*Call); ok && c.Func == FuncDivide {
+		a, constant := ConstantInt(c.Args[0])
+		if b, _ := ConstantInt(c.Args[1]); constant && b != 0 {
+			quotient, _ := decimal.NewFromInt(a).QuoRem(decimal.NewFromInt(b), hiddenPlaces)
+			return Number(quotient.StringFixed(hiddenPlaces))
+		}
+	}
+	return e
 }
 
 // timeDigits is the fractional digits of e as a time. A constant has those with which it was written.
@@ -106,6 +146,9 @@ func bindTimestamp(_ string, args []Expr) (Expr, error) {
 
 func bindAddTime(name string, args []Expr) (Expr, error) {
 	args = convertOperands(args, asTemporalOrText)
+	if args[1].Type().Kind == KindDate {
+		return nil, sqlerr.Unsupported("a DATE as the time to add or subtract")
+	}
 	t := momentText()
 	switch first := args[0].Type(); {
 	case first.IsDated():
@@ -119,11 +162,12 @@ func bindAddTime(name string, args []Expr) (Expr, error) {
 // readTimeOrDatetime returns the microseconds of a TIME, or those since 1970 of a date and time, and which it is.
 // Text that has only a date is read as a time, as MySQL does. The kind is KindNull for what is neither.
 func readTimeOrDatetime(l *Literal) (int64, Kind) {
-	if l.T.IsDated() {
-		return l.moment().UnixMicro(), KindDatetime
-	}
-	if m, read := readFullMoment(l.Text, l.T); read != readNothing {
-		return m.at.UnixMicro(), KindDatetime
+	if hasDatePart(clockText(l.Text, l.T), l.T) {
+		micros, kind := readDateOrDatetime(l)
+		if kind == KindDate {
+			kind = KindDatetime
+		}
+		return micros, kind
 	}
 	v, _ := CastValue(l.Value, l.T, Type{Kind: KindTime, Scale: secondsScale})
 	if v.Null {
@@ -132,15 +176,30 @@ func readTimeOrDatetime(l *Literal) (int64, Kind) {
 	return TimeMicros(v.Text), KindTime
 }
 
+func readDateOrDatetime(l *Literal) (int64, Kind) {
+	switch m, read := readMoment(l.Text, l.T); {
+	case read == readNothing || l.T.Kind == KindTime:
+		return 0, KindNull
+	case m.hasTime:
+		return m.at.UnixMicro(), KindDatetime
+	default:
+		return m.at.UnixMicro(), KindDate
+	}
+}
+
 func clampedMicros(micros int64, t Type) Value {
 	limit := 2 * longestTime.Microseconds()
 	return clampedTime(time.Duration(min(max(micros, -limit), limit))*time.Microsecond, t)
 }
 
 func evaluateTimeDiff(args []*Literal, t Type) (Value, error) {
-	a, aKind := readTimeOrDatetime(args[0])
-	b, bKind := readTimeOrDatetime(args[1])
-	if aKind == KindNull || aKind != bKind || (args[0].T.Kind == KindDate) != (args[1].T.Kind == KindDate) {
+	read := readTimeOrDatetime
+	if args[0].T.IsDated() || args[1].T.IsDated() {
+		read = readDateOrDatetime
+	}
+	a, aKind := read(args[0])
+	b, bKind := read(args[1])
+	if aKind == KindNull || aKind != bKind {
 		return Value{Null: true}, nil
 	}
 	return clampedMicros(a-b, t), nil
@@ -151,7 +210,7 @@ func addTimeEvaluator(sign int64) evaluator {
 		start, kind := readTimeOrDatetime(args[0])
 		amount, amountKind := readTimeOrDatetime(args[1])
 		if kind == KindNull || amountKind != KindTime {
-			return Value{Null: true}, nil
+			return Value{Null: true}, UnheldDate(args[0].Value, args[0].T, hasDatePart(args[0].Text, args[0].T))
 		}
 		sum, result := start+sign*amount, t
 		if kind == KindDatetime {

@@ -50,7 +50,7 @@ type Type struct {
 	Scale int `json:"scale,omitempty"`
 	// Length is a string's most characters, or an integer's declared display width.
 	Length int `json:"length,omitempty"`
-	// Fixed marks CHAR and BINARY, and FLOAT(M,D) and DOUBLE(M,D).
+	// Fixed marks CHAR and BINARY, FLOAT(M,D) and DOUBLE(M,D), and the integer that YEAR() gives.
 	Fixed     bool      `json:"fixed,omitempty"`
 	Collation Collation `json:"collation,omitempty"`
 	Members   []string  `json:"members,omitempty"` // of an ENUM or SET

@@ -63,23 +63,29 @@ type moment struct {
 
 // readMoment reads a value as a date. Dates with a zero year, month or day are not values here.
 func readMoment(text string, t Type) (moment, reading) {
-	if t.IsNumeric() {
-		d, _ := readDecimal(text, t)
-		whole, fraction, _ := strings.Cut(d.String(), ".")
-		if d.Sign() <= 0 || len(whole) > 14 {
-			return moment{}, readNothing
-		}
-		for _, width := range []int{6, 8, 12, 14} {
-			if len(whole) <= width {
-				whole = strings.Repeat("0", width-len(whole)) + whole
-				break
-			}
-		}
-		if text = whole; len(whole) > 8 && fraction != "" {
-			text += "." + fraction
+	return parseMoment(momentDigits(text, t))
+}
+
+// momentDigits returns the text in which to look for a date. A number is padded to the next width that dates have.
+func momentDigits(text string, t Type) string {
+	if !t.IsNumeric() {
+		return strings.Trim(text, blankChars)
+	}
+	d, _ := readDecimal(text, t)
+	whole, fraction, _ := strings.Cut(d.String(), ".")
+	if d.Sign() <= 0 || len(whole) > 14 {
+		return ""
+	}
+	for _, width := range []int{6, 8, 12, 14} {
+		if len(whole) <= width {
+			whole = strings.Repeat("0", width-len(whole)) + whole
+			break
 		}
 	}
-	return parseMoment(strings.Trim(text, blankChars))
+	if len(whole) > 8 && fraction != "" {
+		return whole + "." + fraction
+	}
+	return whole
 }
 
 func parseMoment(text string) (moment, reading) {
@@ -144,7 +150,9 @@ func momentFields(text string) (fields []int, yearDigits int, rest string) {
 			n = min(n, 2)
 		}
 		field, err := strconv.Atoi(text[:n])
-		if err != nil || field > 999999 {
+		if field > 999999 {
+			return nil, 0, text
+		} else if err != nil {
 			break
 		}
 		fields, text = append(fields, field), text[n:]
@@ -175,10 +183,11 @@ func readFraction(text string) (fraction time.Duration, scale int, rest string) 
 
 // readDuration reads a value as a TIME, which may be out of range.
 func readDuration(text string, t Type) (time.Duration, reading) {
-	if m, read := readFullMoment(text, t); read != readNothing {
+	if text = clockText(text, t); hasDatePart(text, t) {
+		m, read := parseMoment(text)
 		return sinceMidnight(m.at), read
 	}
-	return readClock(clockText(text, t))
+	return readClock(text)
 }
 
 func clockText(text string, t Type) string {
@@ -189,15 +198,17 @@ func clockText(text string, t Type) string {
 	return strings.Trim(text, blankChars)
 }
 
-// readFullMoment reads a value that has a date even where a TIME is wanted.
-func readFullMoment(text string, t Type) (moment, reading) {
-	text = clockText(text, t)
-	if t.IsDated() || len(text) >= 12 && (!t.IsNumeric() || countDigits(text) >= 11) {
-		if m, read := parseMoment(text); t.IsDated() || m.hasTime && (strings.ContainsAny(text, " T") || countDigits(text) >= 12) {
-			return m, read
-		}
+// hasDatePart reports whether text is a date and a time even where a TIME is wanted.
+func hasDatePart(text string, t Type) bool {
+	if t.IsDated() {
+		return true
 	}
-	return moment{}, readNothing
+	if len(text) < 12 || t.IsNumeric() && countDigits(text) < 11 {
+		return false
+	}
+	fields, _, rest := momentFields(text)
+	read := strings.TrimSuffix(text, rest)
+	return len(fields) > 3 && (strings.Contains(read, " ") || countDigits(strings.Replace(read, "T", "", 1)) >= 12)
 }
 
 // readClock reads "[-][D ]H:M[:S][.F]" or "[-]HMMSS[.F]".

@@ -1,11 +1,12 @@
 package query
 
 import (
+	"cmp"
 	"fmt"
+	"math"
 	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 	_ "time/tzdata" // so that named zones work on a machine without them
 
@@ -44,14 +45,12 @@ func ParseTimeZone(zone string) (string, error) {
 		}
 		return fmt.Sprintf("%c%02d:%02d", sign, seconds/3600, seconds/60%60), nil
 	}
-	if _, err := time.LoadLocation(zone); err != nil || zone == "" || zone == "Local" {
+	location := namedZone(zone)
+	if location == nil {
 		return "", sqlerr.New(sqlerr.UnknownTimeZone, "Unknown or incorrect time zone: '%s'", zone)
 	}
-	return zone, nil
+	return location.String(), nil
 }
-
-// namedZones caches locations, each of which costs a file read to load.
-var namedZones sync.Map
 
 // ZoneLocation returns the location of a zone that ParseTimeZone has accepted.
 func ZoneLocation(zone string) *time.Location {
@@ -61,30 +60,29 @@ func ZoneLocation(zone string) *time.Location {
 		}
 		return time.FixedZone(zone, seconds)
 	}
-	if cached, ok := namedZones.Load(zone); ok {
-		return cached.(*time.Location)
-	}
-	location, err := time.LoadLocation(zone)
-	if err != nil {
-		return time.UTC
-	}
-	namedZones.Store(zone, location)
-	return location
+	return cmp.Or(namedZone(zone), time.UTC)
+}
+
+// LastZoneChange is the Unix time at which MySQL's zone tables end. Each zone then keeps its offset for ever.
+const LastZoneChange = math.MaxInt32
+
+// OffsetAt returns the seconds that zone is east of UTC at a Unix time.
+func OffsetAt(unix int64, zone string) int {
+	_, offset := time.Unix(min(unix, LastZoneChange), 0).In(ZoneLocation(zone)).Zone()
+	return offset
 }
 
 // ToUTC returns the instant at which zone's clocks show wall. Of two it gives the first. For a time that the clocks
 // skip it gives the moment of the jump, and false.
 func ToUTC(wall time.Time, zone string) (time.Time, bool) {
-	location := ZoneLocation(zone)
-	before := wall.Add(-36 * time.Hour).In(location)
-	for _, near := range []time.Time{before, wall.Add(36 * time.Hour).In(location)} {
-		_, offset := near.Zone()
-		instant := wall.Add(-time.Duration(offset) * time.Second)
-		if _, actual := instant.In(location).Zone(); actual == offset {
+	before := wall.Add(-36 * time.Hour)
+	for _, near := range []time.Time{before, wall.Add(36 * time.Hour)} {
+		offset := OffsetAt(near.Unix(), zone)
+		if instant := wall.Add(-time.Duration(offset) * time.Second); OffsetAt(instant.Unix(), zone) == offset {
 			return instant, true
 		}
 	}
-	_, jump := before.ZoneBounds()
+	_, jump := before.In(ZoneLocation(zone)).ZoneBounds()
 	return jump.UTC(), false
 }
 

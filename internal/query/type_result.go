@@ -1,0 +1,53 @@
+package query
+
+// ResultTypes names the types of q's columns for a client. The value of YEAR() acts as an integer, and MySQL calls it
+// a YEAR, or an INT UNSIGNED once it has been through a temporary table.
+func ResultTypes(q Query) []string {
+	fields := q.Fields()
+	names := make([]string, len(fields))
+	for i, field := range fields {
+		switch {
+		case !field.Type.IsYearPart():
+			names[i] = field.Type.Reported().String()
+		case isBuffered(q, i):
+			names[i] = "int unsigned"
+		default:
+			names[i] = string(KindYear)
+		}
+	}
+	return names
+}
+
+// IsYearPart reports whether t is the type of YEAR().
+func (t Type) IsYearPart() bool { return t.Kind == KindInt && t.Fixed }
+
+// isBuffered reports whether MySQL's usual plan puts a column of q in a temporary table.
+func isBuffered(q Query, index int) bool {
+	s, ok := q.(*Select)
+	if !ok {
+		return false
+	}
+	if s.Distinct || len(s.GroupBy) > 0 && !s.Rollup {
+		return true
+	}
+	for _, out := range s.Outputs {
+		if HasWindow(out.Expr) {
+			return true
+		}
+	}
+	column, ok := s.Outputs[index].Expr.(*Column)
+	return ok && readsBuffered(s.From, column)
+}
+
+func readsBuffered(from Relation, column *Column) bool {
+	switch from := from.(type) {
+	case *Join:
+		return readsBuffered(from.Left, column) || readsBuffered(from.Right, column)
+	case *Derived:
+		if from.ID == column.Source {
+			s, ok := from.Query.(*Select)
+			return ok && (s.Grouped || s.Limit != nil) || isBuffered(from.Query, column.Index)
+		}
+	}
+	return false
+}
