@@ -206,8 +206,9 @@ func (c *mysqlCell) Scan(value any) error {
 		c.Text = c.formatFloat(value, 64)
 	default:
 		c.Text = fmt.Sprint(value)
-		if c.column.DatabaseTypeName() == "YEAR" {
-			c.Text = fmt.Sprintf("%04d", value)
+		// The driver drops the zeros of a YEAR column's 0000. YEAR() of an early date never had any.
+		if c.column.DatabaseTypeName() == "YEAR" && c.Text == "0" {
+			c.Text = "0000"
 		}
 	}
 	return nil

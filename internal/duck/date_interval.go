@@ -17,6 +17,8 @@ func printDateShift(p *Printer, c *query.Call) string {
 		return printInGo(p, c)
 	case c.T.IsText():
 		return printTextShift(p, c, unit)
+	case c.Args[1].Type().Scale > c.T.Scale:
+		return printInGo(p, c)
 	}
 	amount := shiftAmount(c, p.Value(c.Args[1]), unit)
 	if c.T.Kind == query.KindTime {

@@ -82,7 +82,8 @@ func bindDateShift(name string, args []Expr) (Expr, error) {
 		return nil, err
 	}
 	operand, count, finest := args[0], asInteger(args[1]), fields[len(fields)-1]
-	switch digits := secondsDigits(args[1].Type()); {
+	scale := 0
+	switch {
 	case len(fields) > 1:
 		count = Cast(args[1], TextType(args[1].Type()))
 		if text, ok := ConstantText(count); ok {
@@ -90,15 +91,15 @@ func bindDateShift(name string, args []Expr) (Expr, error) {
 				count, unit = Int(n), finest
 			}
 		}
-	case unit == "SECOND" && digits > 0:
-		count = cutSeconds(args[1], 18)
+	case unit == "SECOND" && secondsDigits(args[1].Type()) > 0:
+		count, scale = asCutSeconds(args[1], secondsScale), secondsDigits(args[1].Type())
 	case count.Type().Unsigned && count.Type().WholeDigits() >= 19:
 		count = Cast(count, BigInt())
 	}
 	if operand.Type().Kind == KindTime && !IsClockUnit(fields[0]) && unit != "DAY_MICROSECOND" {
 		operand = asDated(operand)
 	}
-	t := Type{Kind: operand.Type().Kind, Scale: max(operand.Type().Scale, count.Type().Scale)}
+	t := Type{Kind: operand.Type().Kind, Scale: max(operand.Type().Scale, scale)}
 	if finest == "MICROSECOND" {
 		t.Scale = secondsScale
 	}
@@ -188,6 +189,7 @@ func computedMoment(at time.Time, t Type, hasTime bool) (Value, error) {
 	case at.Year() < 0:
 		return Value{Null: true}, nil
 	case t.IsDated():
+		at = at.Truncate(secondsUnit(t.Scale))
 	case !hasTime:
 		t = Type{Kind: KindDate}
 	case at.Nanosecond() == 0:

@@ -16,7 +16,7 @@ func timeRules() map[string]typeRule {
 		"time_format": {least: 2, most: 2, bind: formatsAs(asClock)},
 		"time_to_sec": {least: 1, most: 1, bind: returns(integerOf(9, false), asClock), nulls: nullIfAny},
 		"sec_to_time": {least: 1, most: 1, bind: returnsTime(asSeconds), nulls: nullIfAny},
-		"maketime":    {least: 3, most: 3, bind: returnsTime(asInteger, asInteger, asSeconds)},
+		"maketime":    {least: 3, most: 3, bind: bindMakeTime},
 		"timediff":    {least: 2, most: 2, bind: returnsTime(asTemporalOrText)},
 		"addtime":     {least: 2, most: 2, bind: bindAddTime},
 		"subtime":     {least: 2, most: 2, bind: bindAddTime},
@@ -59,18 +59,23 @@ func clampedTime(d time.Duration, t Type) Value {
 }
 
 // asSeconds converts e to an exact number with no more places than a time has, rounded to microseconds.
-func asSeconds(e Expr) Expr { return cutSeconds(e, secondsScale) }
+func asSeconds(e Expr) Expr { return cutSeconds(e, secondsScale, secondsDigits(e.Type())) }
 
-// cutSeconds rounds e to so many places, and then cuts off those that its type does not show or a time cannot have.
-func cutSeconds(e Expr, places int) Expr {
+// asCutSeconds converts e to an exact number with the places that its value has, hidden ones too, up to most.
+func asCutSeconds(e Expr, most int) Expr { return cutSeconds(e, 18, most) }
+
+// cutSeconds rounds e to so many places, and then cuts off all but those kept. A number with no more is left as it is.
+func cutSeconds(e Expr, places, kept int) Expr {
 	const whole = 20
-	from := e.Type()
-	t := decimalOf(whole, secondsDigits(from))
-	_, isColumn := e.(*Column)
-	if from.Kind == KindInt {
+	from, t := e.Type(), decimalOf(whole, kept)
+	_, computed := e.(*Call)
+	_, aggregated := e.(*Aggregate)
+	switch {
+	case from.Kind == KindInt:
 		return e
-	}
-	if t.Scale == places || from.IsTemporal() || isColumn && from.IsExact() && from.Scale == t.Scale {
+	case from.Scale <= min(kept, secondsScale) && (from.IsTemporal() || from.IsExact() && !computed && !aggregated):
+		return Cast(e, decimalOf(whole, from.Scale))
+	case kept == places:
 		return Cast(e, t)
 	}
 	rounded := Cast(withConstantQuotient(e), decimalOf(whole, places))
@@ -223,13 +228,19 @@ func addTimeEvaluator(sign int64) evaluator {
 	}
 }
 
+// bindMakeTime keeps the seconds unrounded, since 59.9999999 is in range and 60 is not.
+func bindMakeTime(name string, args []Expr) (Expr, error) {
+	t := Type{Kind: KindTime, Scale: secondsDigits(args[2].Type())}
+	return &Call{Func: name, Args: []Expr{asInteger(args[0]), asInteger(args[1]), asCutSeconds(args[2], 9)}, T: t}, nil
+}
+
 func evaluateMakeTime(args []*Literal, t Type) (Value, error) {
 	const beyond = 1000
 	hours, minutes, seconds := min(max(args[0].integer(), -beyond), beyond), args[1].integer(), args[2].seconds()
 	if minutes < 0 || minutes > 59 || seconds < 0 || seconds >= time.Minute {
 		return Value{Null: true}, nil
 	}
-	rest := time.Duration(minutes)*time.Minute + seconds
+	rest := time.Duration(minutes)*time.Minute + seconds.Round(time.Microsecond).Truncate(secondsUnit(t.Scale))
 	if hours < 0 {
 		rest = -rest
 	}
