@@ -1,12 +1,15 @@
 package query
 
 // ResultTypes names the types of q's columns for a client. The value of YEAR() acts as an integer, and MySQL calls it
-// a YEAR, or an INT UNSIGNED once it has been through a temporary table.
+// a YEAR, or an INT UNSIGNED once it has been through a temporary table. There date arithmetic's CHAR
+// becomes a VARCHAR too.
 func ResultTypes(q Query) []string {
 	fields := q.Fields()
 	names := make([]string, len(fields))
 	for i, field := range fields {
 		switch {
+		case field.Type.Equal(momentText()) && isBuffered(q, i) && isComputed(q, i):
+			names[i] = varcharOf(field.Type.Length, DefaultCollation).String()
 		case !field.Type.IsYearPart():
 			names[i] = field.Type.Reported().String()
 		case isBuffered(q, i):
@@ -50,4 +53,12 @@ func readsBuffered(from Relation, column *Column) bool {
 		}
 	}
 	return false
+}
+
+func isComputed(q Query, index int) bool {
+	s, ok := q.(*Select)
+	if ok {
+		_, ok = s.Outputs[index].Expr.(*Call)
+	}
+	return ok
 }
