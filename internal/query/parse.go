@@ -83,8 +83,9 @@ func effectOf(node ast.StmtNode) Effect {
 func parseMySQL(sql string) ast.StmtNode {
 	checkNesting(sql)
 	p := parsers.Get().(*parser.Parser)
-	patched := &patches{original: sql, sql: sql}
-	nodes, _, err := p.ParseSQL(sql)
+	marked := markIntervals(sql)
+	patched := &patches{original: marked, sql: marked}
+	nodes, _, err := p.ParseSQL(marked)
 	for err != nil {
 		if at := parserPosition.FindStringSubmatch(err.Error()); at == nil || !patched.mend(at[2]) {
 			raise(parseError(sql, err))
@@ -102,6 +103,9 @@ func parseMySQL(sql string) ast.StmtNode {
 		raise(syntaxErrorNear(strings.TrimSpace(nodes[1].OriginalText()), 1))
 	}
 	patched.restore(nodes[0])
+	if marked != sql {
+		unmarkIntervals(nodes[0], marked)
+	}
 	return nodes[0]
 }
 

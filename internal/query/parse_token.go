@@ -238,5 +238,5 @@ func (c *cursor) syntaxError() error {
 }
 
 func syntaxErrorNear(text string, line int) error {
-	return sqlerr.New(sqlerr.Syntax, "You have an error in your SQL syntax near '%.80s' at line %d", text, line)
+	return sqlerr.New(sqlerr.Syntax, "You have an error in your SQL syntax near '%.80s' at line %d", unmarked(text), line)
 }
