@@ -32,9 +32,12 @@ func (d *deriver) partial(state star.State) query.Expr {
 	case query.AggCount:
 		return d.count(state.Arg)
 	case query.AggSum:
-		// A sum of quotients depends on where each is rounded, so only the one that was stored will do.
 		if !query.HasQuotient(state.Arg) {
 			return d.sum(state.Arg)
+		}
+		// A sum of quotients depends on where each is rounded, so they must be all alike.
+		if key := d.key(state.Arg); key != nil {
+			return d.times(asAddend(key), d.rows())
 		}
 	case query.AggMin, query.AggMax:
 		return d.extreme(state.Func, state.Arg)
@@ -86,6 +89,12 @@ func (d *deriver) count(e query.Expr) query.Expr {
 	}
 	if args := d.branches(e, d.count); args != nil {
 		return d.Call(query.FuncCase, args...)
+	}
+	if e.Type().IsDated() && d.target.Nullable(e) {
+		// A bucket does not tell the time, but it does tell whether there is one.
+		if missing := d.key(d.Call(query.FuncIsNull, e)); missing != nil {
+			return d.Call(query.FuncCase, missing, query.Int(0), d.rows())
+		}
 	}
 	keys, others := d.nullCauses(e)
 	var count query.Expr
@@ -231,25 +240,12 @@ func (d *deriver) sumOfCoalesce(value, fallback query.Expr) query.Expr {
 	return d.apply(query.FuncAdd, d.apply(query.FuncCoalesce, d.sum(value), query.Int(0)), d.times(term, missing))
 }
 
-// extreme derives the least or the greatest of a stored row's values of e.
-func (d *deriver) extreme(name string, e query.Expr) query.Expr {
-	if stored := d.stored(star.State{Func: name, Arg: e}); stored != nil {
-		return stored
+// asAddend drops a quotient's hidden digits, as SUM does before it adds it.
+func asAddend(e query.Expr) query.Expr {
+	if t := e.Type(); t.Kind == query.KindDecimal {
+		return &query.Call{Func: query.FuncCast, Args: []query.Expr{e}, T: t}
 	}
-	if key := d.key(e); key != nil {
-		d.needsLive = true
-		return key
-	}
-	derive := func(e query.Expr) query.Expr { return d.extreme(name, e) }
-	if args := d.branches(e, derive); args != nil {
-		return query.WithChildren(e, args)
-	}
-	if call, ok := e.(*query.Call); ok && keepsOrder(call) {
-		if inner := derive(call.Args[0]); inner != nil {
-			return query.WithChildren(e, []query.Expr{inner})
-		}
-	}
-	return nil
+	return e
 }
 
 // isLinear reports whether call is arithmetic that is NULL just when an operand is.
@@ -273,10 +269,4 @@ func isWidening(call *query.Call) bool {
 	from, to := call.Args[0].Type(), call.T
 	return from.IsExact() && (to.Kind == query.KindDouble && !to.Fixed ||
 		to.Kind == query.KindDecimal && to.Scale >= from.Scale && to.WholeDigits() >= from.WholeDigits())
-}
-
-// keepsOrder reports whether call has one operand, and never falls as that rises.
-func keepsOrder(call *query.Call) bool {
-	return isWidening(call) || len(call.Args) == 1 && call.Args[0].Type().IsDated() &&
-		(call.Func == "date" || call.Func == "year" || call.Func == query.FuncCast && call.T.IsDated())
 }

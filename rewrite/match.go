@@ -82,6 +82,8 @@ func (m *match) overGroups(e query.Expr, keys []query.Expr) query.Expr {
 		switch e := e.(type) {
 		case *query.Aggregate:
 			return m.measure(e)
+		case *query.Call:
+			return m.insideExtreme(e)
 		case *query.Column:
 			// It has one value among the block's live groups, but a dead one may hold the value that it had before.
 			m.live = m.live || star.ColumnOf(m.original.From)(e)

@@ -238,11 +238,7 @@ func (p *partial) weighted(state star.State) query.Expr {
 	if state.Func != query.AggSum {
 		return nil
 	}
-	if t := value.Type(); t.Kind == query.KindDecimal {
-		// SUM rounds a quotient before it adds it.
-		value = &query.Call{Func: query.FuncCast, Args: []query.Expr{value}, T: t}
-	}
-	product, err := query.NewCall(query.FuncMultiply, value, query.Cast(rows, query.Decimal(rows.Type().Precision, 0)))
+	product, err := query.NewCall(query.FuncMultiply, asAddend(value), query.Cast(rows, query.Decimal(rows.Type().Precision, 0)))
 	if err != nil {
 		return nil
 	}

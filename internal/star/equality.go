@@ -16,6 +16,7 @@ func keyMatch(condition query.Expr, scan *query.Scan, column int) *query.Call {
 	if !ok || call.Func != query.FuncEqual && (call.Func != query.FuncNullSafe || !scan.Table.Columns[column].NotNull) {
 		return nil
 	}
+	call = withoutDoubles(call)
 	for i, side := range call.Args {
 		value := call.Args[1-i]
 		key, ok := uncast(side, keepsApart).(*query.Column)
@@ -24,6 +25,24 @@ func keyMatch(condition query.Expr, scan *query.Scan, column int) *query.Call {
 		}
 	}
 	return nil
+}
+
+// withoutDoubles returns an equality of two integers that are cast to DOUBLE as one of the integers. That is the same
+// if either is small, since no other integer rounds to a small one.
+func withoutDoubles(equality *query.Call) *query.Call {
+	isToDouble := func(from, to query.Type) bool {
+		return from.Kind == query.KindInt && to.Kind == query.KindDouble && !to.Fixed
+	}
+	a, b := uncast(equality.Args[0], isToDouble), uncast(equality.Args[1], isToDouble)
+	if a.Type().Kind != query.KindInt || b.Type().Kind != query.KindInt || a == equality.Args[0] && b == equality.Args[1] ||
+		min(a.Type().Size, b.Type().Size) == query.BigInt().Size {
+		return equality
+	}
+	plain, _ := query.NewCall(equality.Func, a, b)
+	if call, ok := plain.(*query.Call); ok {
+		return call
+	}
+	return equality
 }
 
 // comparesAsIs reports whether a comparison of key with other leaves key's own notion of equality in force.

@@ -73,6 +73,12 @@ func (c *Cover) compute(e query.Expr) (translated, missing query.Expr) {
 	if translated = c.rollTime(e); translated != nil {
 		return translated, nil
 	}
+	if coarser := byDay(e); coarser != nil {
+		if translated, _ = c.fromParts(coarser); translated != nil {
+			return translated, nil
+		}
+		c.joins = c.joins[:joined]
+	}
 	return nil, missing
 }
 
