@@ -119,6 +119,10 @@ func (p *pair) ask(q randstar.Query) (v verdict) {
 		if v.difference != nil && err == nil && p.givesUnderAnotherPlan(q, want, got) {
 			v.difference, v.planDependent = nil, true
 		}
+		if wantErr == nil && hasCode(err, sqlerr.ValueOutOfRange) && p.overflowsInASubSelect(q.SQL) {
+			v.difference, v.planDependent = nil, true
+			break
+		}
 		if v.difference != nil {
 			v.difference.kind = "rewriter " + mode + ": " + v.difference.kind
 			break
@@ -153,6 +157,27 @@ func (p *pair) givesUnderAnotherPlan(q randstar.Query, first, got outcome) bool 
 			if compareResults(q, want, got) == nil {
 				return true
 			}
+		}
+	}
+	return false
+}
+
+var subSelectPattern = regexp.MustCompile(`\((SELECT|WITH) `)
+
+// overflowsInASubSelect reports whether MySQL overflows in a part of a query, which its plan for the whole never runs.
+func (p *pair) overflowsInASubSelect(statement string) bool {
+	for _, match := range subSelectPattern.FindAllStringIndex(statement, -1) {
+		end := match[1]
+		for depth := 1; depth > 0; end++ {
+			switch statement[end] {
+			case '(':
+				depth++
+			case ')':
+				depth--
+			}
+		}
+		if _, err := p.mysql.query(p.conn, statement[match[0]:end]); hasCode(err, sqlerr.ValueOutOfRange) {
+			return true
 		}
 	}
 	return false
