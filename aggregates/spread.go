@@ -18,10 +18,8 @@ func (s spread) function() function { return function{states: spreadStates, fini
 
 func spreadStates(arg query.Expr) []star.State {
 	t := arg.Type()
-	if digits := t.WholeDigits() + t.Scale; t.IsExact() && digits <= squarableDigits && !query.HasQuotient(arg) {
-		factor := query.Cast(arg, query.Decimal(digits, t.Scale)) // an integer's square could overflow
-		square := &query.Call{Func: query.FuncMultiply, Args: []query.Expr{factor, factor}, T: query.Decimal(2*digits, 2*t.Scale)}
-		return []star.State{{Func: query.AggCount, Arg: arg}, {Func: query.AggSum, Arg: arg}, {Func: query.AggSum, Arg: square}}
+	if t.IsExact() && t.WholeDigits()+t.Scale <= squarableDigits && !query.HasQuotient(arg) {
+		return []star.State{{Func: query.AggCount, Arg: arg}, {Func: query.AggSum, Arg: arg}, {Func: query.AggSum, Arg: star.Square(arg)}}
 	}
 	return statesNamed(query.AggCount, query.AggSum, query.AggDeviations, query.AggMin, query.AggMax)(query.Cast(arg, query.Double()))
 }

@@ -158,6 +158,8 @@ func (d *deriver) sum(e query.Expr) query.Expr {
 		return nil
 	case call.Func == query.FuncNegate:
 		return d.apply(call.Func, d.sum(call.Args[0]))
+	case call.Func == query.FuncMultiply && call.T.IsExact() && query.Equal(call.Args[0], call.Args[1]):
+		return d.sumOfSquare(call.Args[0])
 	case call.Func == query.FuncMultiply:
 		return d.sumOfProduct(call.Args[0], call.Args[1])
 	case call.T.IsExact():
@@ -212,6 +214,26 @@ func (d *deriver) sumOfProduct(a, b query.Expr) query.Expr {
 	}
 	if factor := d.key(b); factor != nil {
 		return d.times(factor, d.sum(a))
+	}
+	return nil
+}
+
+// sumOfSquare derives what the variance of a CASE needs.
+func (d *deriver) sumOfSquare(e query.Expr) query.Expr {
+	if literal, ok := e.(*query.Literal); ok && literal.Null {
+		return e
+	}
+	if stored := d.stored(star.State{Func: query.AggSum, Arg: star.Square(e)}); stored != nil {
+		return d.unlessNone(stored, e)
+	}
+	if factor := d.key(e); factor != nil {
+		return d.times(factor, d.times(factor, d.rows()))
+	}
+	if call, ok := e.(*query.Call); ok && isWidening(call) {
+		return d.sumOfSquare(call.Args[0])
+	}
+	if args := d.branches(e, d.sumOfSquare); args != nil {
+		return d.Call(query.FuncCase, args...)
 	}
 	return nil
 }

@@ -15,8 +15,10 @@ import (
 // ignoresRepeats reports whether a measure depends on which values occur, and not on how often.
 func ignoresRepeats(measure *query.Aggregate) bool {
 	switch measure.Func {
-	case query.AggCount, query.AggSum, query.AggAvg:
+	case query.AggCount, query.AggSum, query.AggAvg, query.AggGroupConcat:
 		return measure.Distinct
+	case query.AggBitAnd, query.AggBitOr:
+		return true
 	}
 	return isExtreme(measure) || measure.Func == query.AggAnyValue
 }
@@ -29,7 +31,9 @@ func isExtreme(measure *query.Aggregate) bool {
 // two of them occur together is not known.
 func (d *deriver) fromValues(measure *query.Aggregate) query.Expr {
 	args := make([]query.Expr, len(measure.Args))
-	kept := measure.Func == query.AggAnyValue
+	// These would notice the NULL that stands for a kept value in a row of states.
+	keysOnly := measure.Func == query.AggAnyValue || measure.Func == query.AggGroupConcat
+	kept := keysOnly
 	for i, arg := range measure.Args {
 		if args[i] = d.key(arg); args[i] == nil && !kept {
 			args[i], kept = d.values(arg), true
@@ -39,7 +43,7 @@ func (d *deriver) fromValues(measure *query.Aggregate) query.Expr {
 		}
 	}
 	// Only live groups have kept values.
-	d.needsLive = d.needsLive || !kept || measure.Func == query.AggAnyValue
+	d.needsLive = d.needsLive || !kept || keysOnly
 	return query.WithChildren(measure, args)
 }
 
@@ -59,15 +63,43 @@ func (d *deriver) values(e query.Expr) query.Expr {
 	if args := d.branches(e, d.values); args != nil {
 		return query.WithChildren(e, args)
 	}
+	if query.HasQuotient(e) {
+		return nil // a kept value has lost its hidden digits
+	}
+	if values := d.ofFilledValue(e); values != nil {
+		return values
+	}
 	call, ok := e.(*query.Call)
 	if !ok || !slices.Contains([]string{query.FuncCast, "date", "year", "month", "lower", "upper"}, call.Func) || len(call.Args) != 1 {
 		return nil
 	}
-	if query.HasQuotient(e) {
-		return nil // a kept value has lost its hidden digits
-	}
 	if inner := d.values(call.Args[0]); inner != nil {
 		return query.WithChildren(e, []query.Expr{inner})
+	}
+	return nil
+}
+
+// ofFilledValue translates any expression of keys and one kept column that is never NULL, so that a NULL in its place
+// can only mark a row of states.
+func (d *deriver) ofFilledValue(e query.Expr) query.Expr {
+	for _, column := range query.Columns(e) {
+		if query.HasSubquery(e) || d.target.Nullable(column) {
+			continue
+		}
+		values := d.cover.Distinct(column)
+		if values == nil {
+			continue
+		}
+		kept := query.Cast(values, column.T)
+		translated := d.key(query.Rewrite(e, func(part query.Expr) query.Expr {
+			if query.Equal(part, column) {
+				return kept
+			}
+			return nil
+		}))
+		if translated != nil {
+			return query.WhenNull(kept, query.Null(e.Type()), translated)
+		}
 	}
 	return nil
 }

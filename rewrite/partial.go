@@ -114,7 +114,13 @@ func withoutFacts(e query.Expr) query.Expr {
 func (p *partial) overRows(e query.Expr) query.Expr {
 	return query.Rewrite(e, func(e query.Expr) query.Expr {
 		p.checkUncorrelated(e)
-		if len(query.Columns(e)) == 0 || !p.isInside(e) {
+		if len(query.Columns(e)) == 0 {
+			return nil
+		}
+		if !p.isInside(e) {
+			if coarser := star.ByDay(e); coarser != nil {
+				return p.overRows(coarser)
+			}
 			return nil
 		}
 		if !star.KeepsInStore(e, p.first.From) {

@@ -49,11 +49,13 @@ type Split struct {
 // It returns nil unless a whole bucket lies in the range.
 func (b *Bucket) Split(needed, others []query.Expr, x Subject) *Split {
 	from, to := firstInstant, lastInstant+1
-	r := newReader(b.Of.Type(), x.Is, false)
+	r, hopeful := newReader(b.Of.Type(), x.Is, false), newReader(b.Of.Type(), x.Is, true)
 	for i, condition := range slices.Concat(needed, others) {
 		limit, ok := Limit{}, false
 		if readsOnly(condition, x.Is) {
-			limit, ok = r.limit(condition)
+			if limit, ok = r.limit(condition); !ok && i < len(needed) {
+				limit, ok = hopeful.limit(condition)
+			}
 		}
 		switch {
 		case !ok && i < len(needed):
@@ -71,7 +73,7 @@ func (b *Bucket) Split(needed, others []query.Expr, x Subject) *Split {
 	if to <= lastInstant {
 		last = b.grain.floor(to)
 	}
-	if first >= last || !b.holds(b.needs, x) {
+	if first >= last || !b.holds(b.needs.intersect(hopeful.needs), x) {
 		return nil
 	}
 	split := &Split{}

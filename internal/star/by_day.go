@@ -12,8 +12,8 @@ import (
 	"github.com/starfold/starfold/internal/query"
 )
 
-// byDay returns e with DATE() around the times of which it reads only the day, or nil if it has none.
-func byDay(e query.Expr) query.Expr {
+// ByDay returns e with DATE() around the times of which it reads only the day, or nil if it has none.
+func ByDay(e query.Expr) query.Expr {
 	call, ok := e.(*query.Call)
 	if !ok {
 		return nil

@@ -73,7 +73,7 @@ func (c *Cover) compute(e query.Expr) (translated, missing query.Expr) {
 	if translated = c.rollTime(e); translated != nil {
 		return translated, nil
 	}
-	if coarser := byDay(e); coarser != nil {
+	if coarser := ByDay(e); coarser != nil {
 		if translated, _ = c.fromParts(coarser); translated != nil {
 			return translated, nil
 		}
