@@ -173,6 +173,14 @@ func (m *Mart) set(s scope) Query {
 	operator := m.oneOf("UNION ALL", "UNION ALL", "UNION", "INTERSECT", "EXCEPT")
 	if strings.HasPrefix(operator, "UNION") {
 		first.measures, second.measures = []term{m.additive(s)}, []term{m.additive(s)}
+	} else {
+		// Under a NO PAD collation, MySQL's INTERSECT and EXCEPT wrongly tell apart CHAR values that its = calls equal,
+		// when their lengths in bytes differ. Through CONCAT they do not.
+		for i, key := range first.groups {
+			if key.Collation == "utf8mb4_0900_ai_ci" {
+				first.groups[i].sql = "CONCAT(" + key.sql + ")"
+			}
+		}
 	}
 	q := Query{SQL: "(" + m.frame(first).plain() + ") " + operator + " (" + m.frame(second).plain() + ")", Slack: slackOf(first.terms(), 0)}
 	if q.Ordered = m.chance(50); q.Ordered {
