@@ -205,6 +205,10 @@ func (b *binder) cast(node *ast.FuncCastExpr, s *scope) Expr {
 	switch tp.GetType() {
 	case mysql.TypeLonglong:
 		t = declaredInteger(8, mysql.HasUnsignedFlag(tp.GetFlag()))
+		// MySQL asks this function for its whole seconds, where it rounds any other decimal.
+		if call, ok := withoutParentheses(node.Expr).(*ast.FuncCallExpr); ok && call.FnName.L == "unix_timestamp" && !t.Unsigned && e.Type().Scale > 0 {
+			e = applyFunc("floor", e)
+		}
 	case mysql.TypeNewDecimal:
 		t = declaredDecimal(tp, "CAST")
 	case mysql.TypeDouble:
