@@ -3,22 +3,21 @@ package query
 // MapBlocks returns q with each of its blocks replaced by f's result, inner blocks first. It reaches the blocks of
 // derived tables, set operations and sub-selects.
 func MapBlocks(q Query, f func(*Select) *Select) Query {
-	return (&blockMapper{f: f}).query(q)
+	return (&mapper{f: f}).query(q)
 }
 
-type blockMapper struct {
-	f func(*Select) *Select
+// mapper rebuilds a query at every depth. Either of its functions may be nil.
+type mapper struct {
+	f       func(*Select) *Select // for each block, once its parts are rebuilt
+	replace func(Expr) Expr       // as in Rewrite
 	// done keeps a Subquery that stands in several clauses one node, because it equals only itself.
 	done map[*Subquery]*Subquery
 }
 
-func (m *blockMapper) query(q Query) Query {
+func (m *mapper) query(q Query) Query {
 	switch q := q.(type) {
 	case *Select:
-		from := m.relation(q.From)
-		block := q.Map(m.expr)
-		block.From = from
-		return m.f(block)
+		return m.block(q)
 	case *Recursive:
 		return q.MapParts(m.query)
 	case *SetOp:
@@ -32,7 +31,17 @@ func (m *blockMapper) query(q Query) Query {
 	return q
 }
 
-func (m *blockMapper) relation(r Relation) Relation {
+func (m *mapper) block(s *Select) *Select {
+	from := m.relation(s.From)
+	block := s.Map(m.expr)
+	block.From = from
+	if m.f == nil {
+		return block
+	}
+	return m.f(block)
+}
+
+func (m *mapper) relation(r Relation) Relation {
 	switch r := r.(type) {
 	case *Derived:
 		c := *r
@@ -46,8 +55,13 @@ func (m *blockMapper) relation(r Relation) Relation {
 	return r
 }
 
-func (m *blockMapper) expr(e Expr) Expr {
+func (m *mapper) expr(e Expr) Expr {
 	return Rewrite(e, func(e Expr) Expr {
+		if m.replace != nil {
+			if replacement := m.replace(e); replacement != nil {
+				return replacement
+			}
+		}
 		sub, ok := e.(*Subquery)
 		if !ok {
 			return nil
