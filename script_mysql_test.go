@@ -18,21 +18,25 @@ import (
 
 	"github.com/starfold/starfold"
 	"github.com/starfold/starfold/internal/mysqltest"
+	"github.com/starfold/starfold/internal/query"
 )
 
-var zonePattern = regexp.MustCompile(`'([A-Z][A-Za-z0-9_+-]*(?:/[A-Za-z0-9_+-]+)*)'`)
+var zonePattern = regexp.MustCompile(`'([A-Za-z][A-Za-z0-9_+-]*(?:/[A-Za-z0-9_+-]+)*)'`)
 
 // TestRecordedAnswersAreMySQLs keeps the scripts' expected results from drifting away from MySQL's.
 func TestRecordedAnswersAreMySQLs(t *testing.T) {
 	t.Parallel()
 	paths, err := filepath.Glob("testdata/script/*.test")
 	require.NoError(t, err)
-	var zones []string
+	zones := []string{"UTC"}
 	for _, path := range paths {
 		text, err := os.ReadFile(path)
 		require.NoError(t, err)
 		for _, match := range zonePattern.FindAllSubmatch(text, -1) {
-			zones = append(zones, string(match[1]))
+			// MySQL takes a zone's name in any case, and the zone's file has just one.
+			if zone, err := query.ParseTimeZone(string(match[1])); err == nil {
+				zones = append(zones, zone)
+			}
 		}
 	}
 	dsn := mysqltest.Start(t, lo.Uniq(zones)...)
