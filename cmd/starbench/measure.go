@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"runtime/pprof"
 	"slices"
+	"syscall"
 	"time"
 
 	"github.com/samber/lo"
@@ -95,6 +96,7 @@ func measure(ctx context.Context, s settings, open opener) (m measurements, err 
 	if m.Build, err = timed(func() error { return e.createAggregates(ctx) }); err != nil {
 		return m, err
 	}
+	flushFiles()
 	// This pass also warms the caches.
 	if m.Before, err = answers(ctx, e); err != nil {
 		return m, err
@@ -121,6 +123,7 @@ func firstLoad(ctx context.Context, open opener, path, dir string) (time.Duratio
 	if err := os.RemoveAll(path); err != nil {
 		return 0, err
 	}
+	flushFiles()
 	e, err := open(path)
 	if err != nil {
 		return 0, err
@@ -137,6 +140,9 @@ func firstLoad(ctx context.Context, open opener, path, dir string) (time.Duratio
 		return e.close()
 	})
 }
+
+// flushFiles keeps the kernel from writing out an earlier step's files while a later one is timed.
+func flushFiles() { syscall.Sync() }
 
 func answers(ctx context.Context, e engine) ([][][]string, error) {
 	var all [][][]string
